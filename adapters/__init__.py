@@ -1,0 +1,1 @@
+"""The outside: mosaik simulators, simbench, users' files and the command line."""

@@ -1,0 +1,1 @@
+"""Everything that finestep writes: tables, plots and pages."""

@@ -1,0 +1,1 @@
+"""Every published table, one command each."""

@@ -1,0 +1,36 @@
+"""What every table is told."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+import pandas as pd
+
+from finestep.resamplers import InputError
+
+SIZES = ("quick", "standard", "paper")
+Choice = TypeVar("Choice")
+
+
+class MissingDataError(InputError):
+    """A table needs a measured file that is not there."""
+
+
+@dataclass(frozen=True)
+class Setting:
+    data: Path | None  # the folder that holds train/, test/ and other/
+    size: str
+    out: Path
+
+    def pick(self, quick: Choice, standard: Choice, paper: Choice) -> Choice:
+        return (quick, standard, paper)[SIZES.index(self.size)]
+
+    def measured(self, name: str) -> pd.DataFrame:
+        """The measured file `name`, such as "test/pv_aew_15min"."""
+        path = Path(self.data or "DATA", f"{name}.csv.gz")
+        if self.data is None or not path.is_file():
+            raise MissingDataError(
+                f"{path} is missing. Give the folder of measured data as --data or FINESTEP_DATA; "
+                "docs/data.md lists its files."
+            )
+        return pd.read_csv(path, index_col="time", parse_dates=True, date_format="ISO8601")

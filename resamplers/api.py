@@ -1,0 +1,233 @@
+"""Resampling pandas data. `docs/library.md` has the contract that every method obeys."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import count, islice
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from .batch import refine_all
+from .clock import Step, StepLike, check_size
+from .contract import SAMPLED, Rules, outside_bounds, unwrap
+from .errors import InputError, check_count
+from .frames import (
+    Bounds,
+    ByColumn,
+    Data,
+    Groups,
+    Piece,
+    Table,
+    assemble,
+    parse_bounds,
+    parse_groups,
+    split_by_kind,
+    title,
+)
+from .methods import Method, resolve, resolve_fitted
+from .model import Lesson, Model
+from .noise import Noise
+from .regrid import clock_edges, coarsen
+from .split import Split
+from .task import Array, Task
+
+Guides: TypeAlias = pd.Series | pd.DataFrame | None
+
+
+def upsample(
+    data: Data,
+    to: StepLike,
+    *,
+    method: Method = "auto",
+    kind: ByColumn = "mean",
+    label: ByColumn = "start",
+    bounds: Bounds = None,
+    lookahead: int | None = None,
+    guides: Guides = None,
+    groups: Groups = None,
+    conserve: bool = True,
+    step: StepLike | None = None,
+    seed: int = 0,
+) -> Data:
+    """Return `data` at the finer step `to`, with each interval's energy kept.
+
+    Args:
+        data: A Series or DataFrame with a DatetimeIndex.
+        to: The new step, such as "15min".
+        method: A name from `METHODS`, a fitted model, or the path of a saved one.
+        kind: What a value is: "mean" (kW), "sum" (kWh), "instant" (°C), "angle" or "step" (a
+            price). This, `label` and `bounds` also take a mapping by column.
+        label: Whether a stamp marks the "start" or the "end" of its interval.
+        bounds: (low, high) for the fine values, with None for an open side.
+        lookahead: How many later intervals a result may depend on; None for all.
+        guides: Series at the step `to`, or finer, that move with the data.
+        groups: Columns that share their random draw, as a list of lists.
+        conserve: False gives the raw method, without the rules for energy and sign.
+        step: The data's own step, where its index does not show it.
+        seed: For methods that draw or train.
+    """
+    return next(
+        _results(
+            data,
+            to,
+            method=method,
+            kind=kind,
+            label=label,
+            bounds=bounds,
+            lookahead=lookahead,
+            guides=guides,
+            groups=groups,
+            conserve=conserve,
+            step=step,
+            seed=seed,
+        )
+    )
+
+
+def downsample(
+    data: Data,
+    to: StepLike,
+    *,
+    kind: ByColumn = "mean",
+    label: ByColumn = "start",
+    step: StepLike | None = None,
+) -> Data:
+    """Return `data` at the coarser step `to`. An interval that is not wholly known is NaN."""
+    table, target = Table.of(data, step), Step.parse(to, "`to`")
+    if target.ns < table.step.ns:
+        raise InputError(f"{target} is finer than the data's step of {table.step}. Use upsample.")
+    pieces = []
+    for (its_kind, its_label), rows in split_by_kind(table.names, kind, label).items():
+        # An uneven factor goes through the common step, and assumes the least about it.
+        split = Split.of(table, target, its_label)
+        rules = Rules(its_kind, parse_bounds(None, rows))
+        model = resolve_fitted("linear" if its_kind in SAMPLED else "hold")
+        task = split.task(rows, its_kind)
+        fine = task.values[..., None] if split.factor == 1 else refine_all(model, task, rules)
+        pieces.append(_piece(rows, fine, split, target, its_kind, its_label))
+    return assemble(data, pieces, target)
+
+
+def _results(
+    data: Data,
+    to: StepLike,
+    *,
+    method: Method,
+    kind: ByColumn = "mean",
+    label: ByColumn = "start",
+    bounds: Bounds = None,
+    lookahead: int | None = None,
+    guides: Guides = None,
+    groups: Groups = None,
+    conserve: bool = True,
+    step: StepLike | None = None,
+    seed: int = 0,
+) -> Iterator[Data]:
+    """Check everything once, and then give one result after another, each with its own noise."""
+    table, target = Table.of(data, step), Step.parse(to, "`to`")
+    if target.ns > table.step.ns:
+        raise InputError(
+            f"{target} is coarser than the data's step of {table.step}. Use downsample."
+        )
+    check_count("seed", seed)
+    if lookahead is not None:
+        check_count("lookahead", lookahead)
+    model = resolve(method) if lookahead is None else resolve_fitted(method)
+    if guides is not None and not model.takes_guides:
+        raise InputError(f"{model.name!r} cannot use guides. Leave them out, or use 'auto'.")
+    limits = parse_bounds(bounds, table.names)
+    noise = Noise.keyed([seed] * len(limits), table.names, parse_groups(groups, table.names))
+
+    jobs = []
+    for (its_kind, its_label), rows in split_by_kind(table.names, kind, label).items():
+        split = Split.of(table, target, its_label)
+        rules = Rules(its_kind, limits[rows], conserve)
+        _check_bounds(split, rows, rules)
+        task = replace(split.task(rows, its_kind), lookahead=lookahead, noise=noise.select(rows))
+        if guides is not None:
+            parts = gather_fine(guides, split, its_kind, its_label, "guides")
+            task = replace(task, guides=parts[None])
+        jobs.append((rows, split, its_label, task, rules))
+    models = [_ready(model, task, rules, seed) for *_, task, rules in jobs]
+
+    for draw in count():
+        pieces = []
+        for ready, (rows, split, its_label, task, rules) in zip(models, jobs, strict=True):
+            fine = refine_all(ready, replace(task, noise=task.noise.redraw(draw)), rules)
+            pieces.append(_piece(rows, fine, split, target, rules.kind, its_label))
+        yield assemble(data, pieces, target)
+
+
+def gather_fine(fine: Any, split: Split, kind: str, label: str, what: str) -> Array:
+    """Fine data as (series, intervals, factor). Finer data is averaged to the step first."""
+    table = Table.of(fine, what=what)
+    if table.step.ns > split.step.ns:
+        raise InputError(
+            f"`{what}` has a step of {table.step}, and must be as fine as {split.step}. "
+            "Give finer data, or choose a coarser `to`."
+        )
+    if table.step.ns < split.step.ns:
+        table = Table.of(downsample(fine, str(split.step), kind=kind, label=label), split.step)
+    return split.gather(table, label, what)
+
+
+def _ready(model: Model | type[Model], task: Task, rules: Rules, seed: int) -> Model:
+    if rules.kind == "step" or task.factor == 1:
+        return resolve_fitted("hold")
+    if isinstance(model, type):
+        values = unwrap(task.values) if rules.kind == "angle" else task.values
+        return model.fit(Lesson(replace(task, values=values), seed=seed))
+    model.check(task.step_s, task.factor, task.instant)
+    return model
+
+
+def _check_bounds(split: Split, rows: list[int], rules: Rules) -> None:
+    if np.isinf(rules.bounds).all():
+        return
+    table = split.table
+    for row, column in np.argwhere(outside_bounds(table.values[rows], split.counts, rules))[:1]:
+        low, high = rules.bounds[row]
+        each = f" for each {split.step}" if rules.kind == "sum" else ""
+        raise InputError(
+            f"{title(table.names[rows[row]])} is {table.values[rows[row], column]:g} at "
+            f"{table.when(table.stamps[column])}, outside the bounds ({low:g}, {high:g}){each}. "
+            "Widen the bounds, or clip the data first."
+        )
+
+
+def _piece(rows: list[int], fine: Array, split: Split, to: Step, kind: str, label: str) -> Piece:
+    """Lay fine values on the clock at the step `to`, and stamp them."""
+    values, edges = split.flatten(fine, kind), split.fine_edges
+    if kind in SAMPLED:  # nothing is known after the last sample
+        kept = len(edges) - split.counts[-1]
+        values, edges = values[:, :kept], edges[:kept]
+    if split.step != to:
+        wanted = clock_edges(edges, split.step, to, split.table.zone)
+        edges, values = coarsen(values, edges, wanted, kind)
+    elif np.may_share_memory(values, split.table.values):
+        values = values.copy()
+    if kind not in SAMPLED:
+        edges = edges[1:] if label == "end" else edges[:-1]
+    return Piece(rows, edges, values)
+
+
+def draws(data: Data, to: StepLike, n: int, **options: Any) -> list[Data]:
+    """Return `n` independent results of `realistic`. The options are those of `upsample`."""
+    check_count("n", n, 1)
+    options.setdefault("method", "realistic")
+    results: Iterator[Data] = _results(data, to, **options)
+    first = next(results)
+    check_size(n * first.size, f"{n} draws")
+    return [first, *islice(results, n - 1)]
+
+
+def quantiles(
+    data: Data, to: StepLike, levels: Sequence[float] = (0.1, 0.5, 0.9), n: int = 50, **options: Any
+) -> dict[float, Data]:
+    """Return a band for each level, from `n` draws. A band is no series: it keeps no energy."""
+    if not all(0 <= level <= 1 for level in levels):
+        raise InputError(f"Quantile levels lie between 0 and 1, unlike {list(levels)}.")
+    results: list[Data] = draws(data, to, n, **options)
+    bands = np.quantile([result.to_numpy() for result in results], levels, axis=0)
+    return {level: 0 * results[0] + band for level, band in zip(levels, bands, strict=True)}

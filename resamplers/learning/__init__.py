@@ -1,0 +1,1 @@
+"""What the learned methods share: the training loop, windows and attention. Needs torch."""

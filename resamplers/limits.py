@@ -1,0 +1,61 @@
+"""Energy and bounds: what each interval's fine values may be, and the nearest ones that are."""
+
+import numpy as np
+
+from .task import Array
+
+SWING = 0.01  # of the peak, on each side, before a series counts as one of both signs
+
+
+def swings(lowest: Array, highest: Array) -> Array:
+    """Whether a series with these extremes clearly goes both ways."""
+    threshold = SWING * np.maximum(highest, -lowest)
+    return (highest > threshold) & (lowest < -threshold)
+
+
+def sign_limits(start: Array, end: Array, applies: Array) -> tuple[Array, Array]:
+    """Limits that keep an interval on the side of zero where both its `start` and `end` are."""
+    low = np.where(applies & (np.fmin(start, end) >= 0), 0.0, -np.inf)
+    high = np.where(applies & (np.fmax(start, end) <= 0), 0.0, np.inf)
+    return low, high
+
+
+def project(fine: Array, means: Array, low: Array, high: Array) -> Array:
+    """Move each row of `fine` the least distance to its mean, within its limits. In place."""
+    parts = fine.shape[1]
+    fine += (means - row_means(fine))[:, None]
+    pinned = (means <= low) | (means >= high)
+    fine[pinned] = means[pinned, None]
+    outside = ((fine < low[:, None]) | (fine > high[:, None])).ravel()
+    rows = np.flatnonzero(np.bincount(np.flatnonzero(outside) // parts))
+    if rows.size:
+        fine[rows] = _water_fill(fine[rows], means[rows], low[rows, None], high[rows, None])
+    # Next to a far larger neighbour, rounding alone can be more than 1e-9 of an interval.
+    rows = np.flatnonzero(np.abs(row_means(fine) - means) > 1e-11 * np.abs(means))
+    rows = rows[(low[rows] >= 0) | (high[rows] <= 0)]
+    if rows.size:
+        shares = np.abs(fine[rows]) + np.finfo(float).tiny
+        rescaled = shares / row_means(shares)[:, None] * means[rows, None]
+        fine[rows] = rescaled.clip(low[rows, None], high[rows, None])
+    return fine
+
+
+def row_means(values: Array) -> Array:
+    """The mean over a short last axis; a matrix product is several times faster than `mean`."""
+    return values @ np.ones(values.shape[-1]) / values.shape[-1]
+
+
+def _water_fill(fine: Array, means: Array, low: Array, high: Array) -> Array:
+    """Variable fixing (Bitran and Hax 1981): each round settles the worse side for good."""
+    free = np.ones(fine.shape, bool)
+    for _ in range(fine.shape[1]):
+        clipped = fine.clip(low, high)
+        excess = row_means(clipped - fine)[:, None]
+        settled = np.where(excess > 0, fine < low, fine > high)
+        if not settled.any():
+            break
+        free &= ~settled
+        fine = np.where(settled, clipped, fine)
+        share = np.maximum(row_means(free), 1 / fine.shape[1])
+        fine += free * ((means - row_means(fine)) / share)[:, None]
+    return fine.clip(low, high)

@@ -1,0 +1,68 @@
+"""The table of methods. A new method is one module and one line here."""
+
+import os
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+
+from .errors import InputError, check_choice
+from .model import Model, read_model
+
+# Modules are named, not imported, so that torch loads only when a method needs it.
+METHODS = {
+    "hold": ".classical:Hold",
+    "linear": ".classical:Linear",
+    "spline": ".classical:Spline",
+    "gp": ".gp:GaussianProcess",
+    "auto": ".classical:Spline",
+    "gat": ".gat:Gat",
+}
+
+Method = str | os.PathLike[str] | Model
+
+
+def method_class(name: str) -> type[Model]:
+    check_choice("method", name, METHODS)
+    module, attribute = METHODS[name].split(":")
+    return getattr(import_module(module, __package__), attribute)
+
+
+def load(path: str | os.PathLike[str]) -> Model:
+    """Read a model that `model.save` wrote. Nothing in the file is executed."""
+    name, settings, tensors = read_model(path)
+    try:
+        return method_class(name).restore(settings, tensors)
+    except (KeyError, TypeError, ValueError, RuntimeError) as error:
+        raise InputError(
+            f"{path} holds no usable {name!r} model ({error}). Upgrade finestep, or fit it again."
+        ) from error
+
+
+def resolve(method: Method) -> Model | type[Model]:
+    """The model that a name, a path or a model stands for; its class if it must train first."""
+    if isinstance(method, Model):
+        return method
+    if isinstance(method, os.PathLike) or (isinstance(method, str) and _is_path(method)):
+        return load(method)
+    kind = method_class(method)
+    return kind if kind.trains_itself else _ready(method)
+
+
+def resolve_fitted(method: Method) -> Model:
+    """As `resolve`, where a method may not train on the data that it is about to see."""
+    model = resolve(method)
+    if isinstance(model, type):
+        raise InputError(
+            f"{model.name!r} would train on the future, which a finite look-ahead forbids. Fit it "
+            f"on earlier data with fit({model.name!r}, data, to), and pass that model or its file."
+        )
+    return model
+
+
+def _is_path(text: str) -> bool:
+    return text not in METHODS and (any(mark in text for mark in "./\\") or Path(text).is_file())
+
+
+@cache
+def _ready(name: str) -> Model:
+    return method_class(name)()

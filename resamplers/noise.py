@@ -1,0 +1,71 @@
+"""Random numbers that are a function of seed, series and time, and of no generator's state."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from hashlib import blake2b
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+_FINGERPRINT_LEVELS = 251.327  # no round ratio of two readings lies on a level's edge
+
+
+@dataclass(frozen=True)
+class Noise:
+    """The noise of several series: one key each, and whether a group shares that key."""
+
+    keys: NDArray[np.uint64] = field(default_factory=lambda: np.zeros(1, np.uint64))
+    grouped: NDArray[np.bool_] = field(default_factory=lambda: np.zeros(1, bool))
+
+    @classmethod
+    def keyed(
+        cls, seeds: Sequence[object], names: Sequence[object], groups: Sequence[object]
+    ) -> "Noise":
+        """Key each series by its seed and its group or, where that is None, its name."""
+        texts = [
+            f"{seed}/series/{name}" if group is None else f"{seed}/group/{group}"
+            for seed, name, group in zip(seeds, names, groups, strict=True)
+        ]
+        digests = b"".join(blake2b(text.encode(), digest_size=8).digest() for text in texts)
+        return cls(np.frombuffer(digests, "<u8"), np.array([g is not None for g in groups]))
+
+    def select(self, rows: Any) -> "Noise":
+        """The noise of some of the series."""
+        return Noise(self.keys[rows], self.grouped[rows])
+
+    def redraw(self, number: int) -> "Noise":
+        """Independent noise for each `number`; 0 is this noise."""
+        return replace(self, keys=_mix(self.keys ^ np.uint64(number))) if number else self
+
+    def normal(self, first: int, count: int, width: int, salt: Any = 0) -> NDArray[np.float32]:
+        """Standard normal numbers (series, count, width) for the clock positions from `first`."""
+        positions = np.arange(first, first + count, dtype=np.int64).view(np.uint64)
+        states = _mix(_mix(self.keys[:, None] + positions * _GOLDEN) ^ np.asarray(salt, np.uint64))
+        pairs = np.arange(1, (width + 1) // 2 + 1, dtype=np.uint64)
+        halves = _mix(states[..., None] + pairs * _GOLDEN).view(np.uint32)
+        uniform = ((halves >> 9).astype(np.float32) + 0.5) * np.float32(2.0**-23)
+        radius = np.sqrt(-2 * np.log(uniform[..., ::2]))
+        angle = np.float32(2 * np.pi) * uniform[..., 1::2]
+        return np.concatenate([radius * np.cos(angle), radius * np.sin(angle)], -1)[..., :width]
+
+    def fingerprint(self, values: NDArray[Any]) -> NDArray[np.uint64]:
+        """A salt for each of `values[:, 2:]`, from its last two changes.
+
+        It tells series apart that come under one name, and is the same in any unit.
+        """
+        change = np.nan_to_num(np.diff(values))
+        size = np.abs(change[:, 1:]) + np.abs(change[:, :-1])
+        # Changes at the level of rounding would differ from unit to unit.
+        real = size > 1e-9 * np.abs(np.nan_to_num(values[:, 2:]))
+        share = np.divide(np.abs(change[:, 1:]), size, out=np.zeros_like(size), where=real)
+        levels = (share * _FINGERPRINT_LEVELS + 0.4321).astype(np.uint64)
+        return np.where(self.grouped[:, None], np.uint64(0), levels)
+
+
+def _mix(state: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    """The SplitMix64 finaliser (Steele, Lea and Flood 2014)."""
+    state = (state ^ (state >> 30)) * np.uint64(0xBF58476D1CE4E5B9)
+    state = (state ^ (state >> 27)) * np.uint64(0x94D049BB133111EB)
+    return state ^ (state >> 31)

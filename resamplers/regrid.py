@@ -1,0 +1,69 @@
+"""Moving values between grids by plain averaging."""
+
+from datetime import tzinfo
+
+import numpy as np
+import pandas as pd
+
+from .clock import Step, nanoseconds, to_index
+from .contract import SAMPLED
+from .errors import InputError
+from .task import Array
+
+
+def rebin(fine: Array, parts: int) -> Array:
+    """The last axis as `parts` equal parts, each the mean of what it overlaps."""
+    given = fine.shape[-1]
+    if given % parts == 0:
+        return fine.reshape(*fine.shape[:-1], parts, -1).mean(-1)
+    edges = np.union1d(np.arange(given + 1) * parts, np.arange(parts + 1) * given)
+    pieces = fine[..., edges[:-1] // parts] * (np.diff(edges) / given)
+    return np.add.reduceat(pieces, np.searchsorted(edges, np.arange(parts) * given), axis=-1)
+
+
+def restep(samples: Array, end: Array, parts: int) -> Array:
+    """Samples that run up to `end`, read off at `parts` equal steps instead."""
+    path = np.concatenate([samples, end[..., None]], axis=-1)
+    whole, share = np.divmod(np.arange(parts) * samples.shape[-1] / parts, 1)
+    left, right = path[..., whole.astype(int)], path[..., whole.astype(int) + 1]
+    return np.where(share == 0, left, left + share * (right - left))
+
+
+def clock_edges(edges: Array, step: Step, to: Step, zone: tzinfo | None) -> Array:
+    """Edges of the step `to` that span `edges`, counted from local midnight or new year."""
+    first, last = int(edges[0]), int(edges[-1])
+    wall = to_index(edges[:1], zone).tz_localize(None)[0].normalize()
+    if to.months:
+        wall = wall.replace(day=1, month=1 + (wall.month - 1) // to.months * to.months)
+    midnight = pd.DatetimeIndex([wall]).tz_localize(zone, [True], nonexistent="shift_forward")
+    origin = int(nanoseconds(midnight)[0])
+    # Data that is off the clock (hh:11) keeps its offset: its intervals cannot be split.
+    origin += (first - origin) % step.ns if step.fixed else 0
+    if to.fixed:
+        origin += (first - origin) // to.ns * to.ns
+    return to.cover(origin, last, zone)
+
+
+def coarsen(values: Array, edges: Array, wanted: Array, kind: str) -> tuple[Array, Array]:
+    """The edges `wanted` that carry a result, and the result (series, intervals or samples).
+
+    An interval that is not wholly known is NaN.
+    """
+    inside = (wanted >= edges[0]) & (wanted <= edges[-1])
+    cuts = np.searchsorted(edges, wanted[inside])
+    if (edges[cuts] != wanted[inside]).any():
+        raise InputError(
+            "The new intervals do not start where the data's intervals do, as when a clock change "
+            "falls inside one. Upsample to a step that divides both first, or work in UTC."
+        )
+    if kind in SAMPLED:
+        return wanted[inside], values[:, cuts]
+    result = np.full((len(values), len(wanted) - 1), np.nan)
+    if len(cuts) > 1:
+        whole = values[:, : cuts[-1]]
+        lengths = np.diff(edges[: cuts[-1] + 1])
+        weights = np.ones(len(lengths)) if kind == "sum" else lengths / lengths[0]
+        totals = np.add.reduceat(whole if (weights == 1).all() else whole * weights, cuts[:-1], 1)
+        sizes = 1 if kind == "sum" else np.add.reduceat(weights, cuts[:-1])
+        result[:, inside[:-1] & inside[1:]] = totals / sizes
+    return wanted, result

@@ -1,0 +1,45 @@
+"""The scores that every table uses. Steps where either side is missing are left out."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .task import Array
+
+
+def rmse(estimate: ArrayLike, truth: ArrayLike) -> float:
+    return float(np.sqrt(np.nanmean(_errors(estimate, truth) ** 2)))
+
+
+def mae(estimate: ArrayLike, truth: ArrayLike) -> float:
+    return float(np.nanmean(np.abs(_errors(estimate, truth))))
+
+
+def crps(draws: ArrayLike, truth: ArrayLike) -> float:
+    """The fair continuous ranked probability score of draws along axis 0; of one, its MAE."""
+    errors = np.sort(_errors(draws, truth), axis=0)
+    count = len(errors)
+    ranks = (2 * np.arange(count) - count + 1) / max(count * (count - 1), 1)
+    return float(np.nanmean(np.abs(errors).mean(0) - np.tensordot(ranks, errors, 1)))
+
+
+def ramp_distance(estimate: ArrayLike, truth: ArrayLike) -> float:
+    """The Wasserstein distance between the step-to-step changes of two series."""
+    ours, theirs = (np.diff(series) for series in _jointly_known(estimate, truth))
+    known = ~np.isnan(ours)
+    return float(np.abs(np.sort(ours[known]) - np.sort(theirs[known])).mean())
+
+
+def peak_bias(estimate: ArrayLike, truth: ArrayLike, days: ArrayLike) -> float:
+    """The mean daily peak over the true one, minus 1. `days` labels each step, in order."""
+    starts = np.unique(days, return_index=True)[1]
+    ours, theirs = (np.fmax.reduceat(series, starts) for series in _jointly_known(estimate, truth))
+    return float(np.nanmean(ours) / np.nanmean(theirs) - 1)
+
+
+def _errors(estimate: ArrayLike, truth: ArrayLike) -> Array:
+    return np.asarray(estimate, float) - np.asarray(truth, float)
+
+
+def _jointly_known(estimate: ArrayLike, truth: ArrayLike) -> tuple[Array, Array]:
+    missing = np.isnan(_errors(estimate, truth))
+    return np.where(missing, np.nan, estimate), np.where(missing, np.nan, truth)

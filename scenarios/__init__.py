@@ -1,0 +1,1 @@
+"""Worlds wired from the adapters, their figures and their report."""
