@@ -3,16 +3,20 @@
 from .api import downsample, draws, quantiles, upsample
 from .errors import InputError
 from .fitting import fit
-from .methods import METHODS, load
+from .gaps.api import fill_gaps, gap_mask
+from .methods import GAP_METHODS, METHODS, load
 from .model import Model
 
 __all__ = [
+    "GAP_METHODS",
     "METHODS",
     "InputError",
     "Model",
     "downsample",
     "draws",
+    "fill_gaps",
     "fit",
+    "gap_mask",
     "load",
     "quantiles",
     "upsample",

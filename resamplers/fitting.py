@@ -10,7 +10,8 @@ from .clock import Step, StepLike
 from .contract import SAMPLED, unwrap
 from .errors import InputError, check_count
 from .frames import ByColumn, Data, Table, split_by_kind, title
-from .methods import method_class
+from .gaps.api import fit_filler
+from .methods import GAP_METHODS, METHODS, method_class
 from .model import Lesson, Model
 from .split import Split
 from .task import Array
@@ -34,8 +35,12 @@ def fit(
     """Return one model for all columns of `data`, to pass to `upsample` or to save.
 
     `fine` holds measured values at the step `to` for a part of the span, for the methods that
-    learn from them. `options` go to the method.
+    learn from them. `options` go to the method. Without `to`, the model is one for `fill_gaps`.
     """
+    if to is None and isinstance(method, str) and method in GAP_METHODS.keys() - METHODS:
+        if fine is not None:
+            raise InputError(f"{method!r} learns from the data alone. Leave `fine` out.")
+        return fit_filler(method_class(method, GAP_METHODS), data, guides, step, seed, **options)
     learner = method_class(method)
     check_count("seed", seed)
     if to is None:

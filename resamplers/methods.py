@@ -4,8 +4,10 @@ import os
 from functools import cache
 from importlib import import_module
 from pathlib import Path
+from typing import cast
 
 from .errors import InputError, check_choice
+from .gaps.filler import Filler
 from .model import Model, read_model
 
 # Modules are named, not imported, so that torch loads only when a method needs it.
@@ -17,13 +19,21 @@ METHODS = {
     "auto": ".classical:Spline",
     "gat": ".gat:Gat",
 }
+GAP_METHODS = {
+    "auto": ".gaps.auto:Auto",
+    "realistic": ".gaps.realistic:Realistic",
+    "linear": ".gaps.plain:Linear",
+    "previous_day": ".gaps.plain:PreviousDay",
+}
 
 Method = str | os.PathLike[str] | Model
 
 
-def method_class(name: str) -> type[Model]:
-    check_choice("method", name, METHODS)
-    module, attribute = METHODS[name].split(":")
+def method_class(name: str, table: dict[str, str] = METHODS) -> type[Model]:
+    if isinstance(name, str) and name not in table and name in GAP_METHODS:
+        raise InputError(f"{name!r} fills gaps. Give it to fill_gaps, or fit it without `to`.")
+    check_choice("method", name, table)
+    module, attribute = table[name].split(":")
     return getattr(import_module(module, __package__), attribute)
 
 
@@ -31,7 +41,7 @@ def load(path: str | os.PathLike[str]) -> Model:
     """Read a model that `model.save` wrote. Nothing in the file is executed."""
     name, settings, tensors = read_model(path)
     try:
-        return method_class(name).restore(settings, tensors)
+        return method_class(name, GAP_METHODS | METHODS).restore(settings, tensors)
     except (KeyError, TypeError, ValueError, RuntimeError) as error:
         raise InputError(
             f"{path} holds no usable {name!r} model ({error}). Upgrade finestep, or fit it again."
@@ -59,8 +69,23 @@ def resolve_fitted(method: Method) -> Model:
     return model
 
 
+def resolve_filler(method: Method) -> Filler | type[Filler]:
+    """As `resolve`, for the methods that fill gaps."""
+    if isinstance(method, Model | os.PathLike) or (isinstance(method, str) and _is_path(method)):
+        model = resolve(method)
+        if isinstance(model, Filler):
+            return model
+        raise InputError(
+            f"This {model.name!r} model upsamples and cannot fill gaps. Give it to upsample, "
+            'or fit a gap model without `to`, as in fit("wgan", data).'
+        )
+    kind = cast(type[Filler], method_class(method, GAP_METHODS))
+    return kind if kind.trains_itself else kind()
+
+
 def _is_path(text: str) -> bool:
-    return text not in METHODS and (any(mark in text for mark in "./\\") or Path(text).is_file())
+    named = text in METHODS or text in GAP_METHODS
+    return not named and (any(mark in text for mark in "./\\") or Path(text).is_file())
 
 
 @cache

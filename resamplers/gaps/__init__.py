@@ -1,0 +1,1 @@
+"""Filling gaps. `docs/gaps.md` has the contract that every method obeys."""

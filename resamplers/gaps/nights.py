@@ -1,0 +1,67 @@
+"""Hours in which a series rests day after day, whether its logger then writes zeros or nothing."""
+
+import numpy as np
+
+from ..task import Array
+from .days import Days, ratio
+from .runs import Runs
+
+NEAR_DAYS = 7  # on each side; days without any value are skipped
+SHORTEST_NIGHT_H = 3
+TWILIGHT_H = 2
+# Shares of the peak. They are not round, so that no reading lies on one in any unit.
+QUIET, FAINT, DAWN = 0.01003, 0.1003, 0.3503
+FALL = 0.667  # what is left of the daily profile an hour nearer to the night, at the most
+
+
+def find_nights(values: Array, days: Days, step_s: float) -> tuple[Array, Array]:
+    """The night's level at each step (NaN by day), and the gaps that are only a logger asleep."""
+    missing, size = np.isnan(values), np.abs(values)
+    if days.slots < 4 or days.count < 2:
+        return np.full(len(values), np.nan), np.zeros(len(values), bool)
+    peak = np.nanquantile(size, 0.995) or np.nanmax(size)  # a stray spike sets no scale
+    hour = max(round(3600 / step_s), 1)
+    level, silent = _night_grid(days.fold(values), peak, hour)
+    level, silent = days.unfold(level), days.unfold(silent)
+
+    # A machine that runs on this one night, right up to the gap, did not stop for it.
+    busy = size > FAINT * peak
+    spells = Runs.of(~np.isnan(level) & ~silent & (missing | busy))
+    level[spells.select(spells.total(busy) > 0).at] = np.nan
+
+    gaps = Runs.of(missing)
+    by_day = gaps.total(np.isnan(level))
+    faint_ends = ~(gaps.ends(size) > FAINT * peak).any(0)
+    brief = (by_day == 0) | (faint_ends & (by_day <= TWILIGHT_H * hour))
+    asleep = gaps.select(brief & (gaps.total(silent) > 0) & (gaps.length < days.slots)).mask()
+    level[asleep] = 0
+    return level, asleep
+
+
+def _night_grid(grid: Array, peak: float, hour: int) -> tuple[Array, Array]:
+    """The level of the night in each cell, and where that night is one without records."""
+    known = ~np.isnan(grid)
+    quiet = np.abs(grid) <= QUIET * peak
+    rows = np.flatnonzero(known.any(1))
+    middle = np.searchsorted(rows, np.arange(len(grid)))
+    first, last = (middle - NEAR_DAYS).clip(0), (middle + NEAR_DAYS + 1).clip(max=len(rows))
+
+    def near(cells: Array) -> Array:
+        sums = np.pad(cells[rows].cumsum(0), ((1, 0), (0, 0)))
+        return (sums[last] - sums[first]).ravel()
+
+    stray = np.repeat((last - first) // 10, grid.shape[1])  # one odd day in ten spoils no night
+    quiets, records = near(quiet), near(known)
+    nights = Runs.of(records - quiets <= stray)
+    nights = nights.select(nights.length >= SHORTEST_NIGHT_H * hour)
+
+    # Without records, only a profile that falls towards zero on both sides tells a night from
+    # a meter that is read by day alone.
+    profile = ratio(near(np.abs(np.nan_to_num(grid))), records)
+    edge = nights.ends(profile)
+    further = Runs(nights.start - hour, nights.stop + hour, nights.size).ends(profile)
+    steep = (edge > FALL * further) | (edge > DAWN * peak)
+    falls = ~(steep & (edge > 2 * QUIET * peak)).any(0) & ~np.isnan(further).all(0)
+    night = nights.select(falls | (nights.total(quiets > 0) * 2 > nights.length)).mask()
+    level = ratio(near(np.where(quiet, grid, 0)), quiets, 0)
+    return np.where(night, level, np.nan), night & (records <= stray)
