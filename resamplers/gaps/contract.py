@@ -6,11 +6,13 @@ from ..clock import DAY_NS, Step
 from ..limits import swings
 from ..task import Array
 from .filler import Filler, Record
+from .nights import NEAR_DAYS
 from .runs import Runs
 
 LONGEST_NS = 56 * DAY_NS  # beyond this the season has changed
 ALWAYS_STEPS = 6  # so short a gap needs no more evidence than its ends
 EVIDENCE_REACH = 3  # in gap lengths, on each side
+USUAL_RAMP = 0.95  # the quantile of the series' own changes beyond which one is a jump
 
 
 def unsupported(values: Array, gaps: Runs, step: Step) -> Runs:
@@ -28,7 +30,7 @@ def close(model: Filler, record: Record, gaps: Runs) -> Array:
     lowest, highest = known.min(), known.max()
     if lowest == highest:
         return np.full(len(gaps.at), lowest)
-    fill = model.fill(record, gaps)
+    fill = _without_jumps(model.fill(record, gaps), record, gaps)
     ends = gaps.ends(values)
     if not swings(lowest, highest):
         # A standby draw at night is no licence for the wrong sign by day.
@@ -41,3 +43,23 @@ def close(model: Filler, record: Record, gaps: Runs) -> Array:
         fill = np.fmin(np.fmax(fill, ends[0, gaps.run]), ends[1, gaps.run])
         fill = np.maximum.accumulate(fill)
     return fill
+
+
+def _without_jumps(fill: Array, record: Record, gaps: Runs) -> Array:
+    """Spread out any change at a gap's end that is larger than the series' own changes."""
+    values, days = record.values, record.days
+    ramps, ends = np.abs(np.diff(values, prepend=np.nan)), gaps.ends(values)
+    usual = np.quantile(ramps[ramps > 0], USUAL_RAMP) if (ramps > 0).any() else 0
+    # A machine that starts at six on other days may start at six at the end of a gap.
+    cells = days.cells.take([gaps.start, gaps.stop], mode="clip")
+    around = np.pad(days.fold(ramps), ((NEAR_DAYS, NEAR_DAYS), (0, 0))).ravel()
+    scheduled = [around[cells + day * days.slots] for day in range(2 * NEAR_DAYS + 1)]
+    needed = np.abs(ends[1] - ends[0]) / (gaps.length + 1)
+    allowed = np.fmax(np.fmax.reduce(scheduled), np.fmax(needed, usual))
+
+    last = gaps.length.cumsum() - 1
+    jumps = np.nan_to_num(ends - fill[np.stack([last - gaps.length + 1, last])])[:, gaps.run]
+    distances = gaps.distances.clip(max=1e18)
+    excess = np.sign(jumps) * (np.abs(jumps) - allowed[:, gaps.run] * distances).clip(0)
+    inward = distances - 1 + 1e-9  # a correction is gone by the other end
+    return fill + (excess * inward[::-1] / inward.sum(0)).sum(0)

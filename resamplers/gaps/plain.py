@@ -25,9 +25,7 @@ class PreviousDay(Filler):
     name = "previous_day"
 
     def fill(self, record: Record, gaps: Runs) -> Array:
-        grid = pd.DataFrame(record.days.fold(record.values))
-        other_day = grid.shift().ffill().fillna(grid.shift(-1).bfill()).to_numpy()
-        guess = record.days.unfold(other_day)
+        guess = other_day(record)
         if np.isnan(guess[gaps.at]).all():
             raise InputError(
                 f"{title(record.name)} has no other day with values at the times of its gaps. "
@@ -35,3 +33,9 @@ class PreviousDay(Filler):
             )
         guess = interpolate(np.where(np.isnan(guess), record.values, guess))
         return record.join(gaps, guess[gaps.at], gaps.ends(guess))
+
+
+def other_day(record: Record) -> Array:
+    """For each step, the value of the previous day that has one, else of the next; else NaN."""
+    grid = pd.DataFrame(record.days.fold(record.values))
+    return record.days.unfold(grid.shift().ffill().fillna(grid.shift(-1).bfill()).to_numpy())

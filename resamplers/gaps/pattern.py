@@ -1,0 +1,75 @@
+"""What the other days say about each step. A day's own values never enter its pattern."""
+
+import numpy as np
+from scipy.ndimage import uniform_filter1d
+
+from ..task import Array
+from .days import Days, ratio
+from .filler import Record
+from .runs import interpolate
+
+PROFILE_DAYS = 10.0
+HOUR_S = 3600.0
+
+
+def other_days(grids: Array, memory_days: float) -> Array:
+    """For grids (..., days, slots), the sum of the other days, fading with their distance."""
+    kept = np.exp(-1 / memory_days)
+    rows = np.moveaxis(grids, -2, 0)
+    sums = np.zeros(rows.shape)
+    for order in (slice(None), slice(None, None, -1)):
+        carried = np.zeros(rows.shape[1:])
+        for row, total in zip(rows[order], sums[order], strict=True):
+            total += carried
+            carried += row
+            carried *= kept
+    return np.moveaxis(sums, 0, -2)
+
+
+def weighed(values: Array, days: Days) -> Array:
+    """(2, days, slots): the values with 0 where they are missing, and 1 where they are known."""
+    grid = days.fold(values)
+    known = ~np.isnan(grid)
+    return np.stack([np.where(known, grid, 0), known])
+
+
+def typical(values: Array, days: Days, memory_days: float = PROFILE_DAYS) -> Array:
+    """The mean of the other days at the same time of day; the overall mean if there are none."""
+    profile = days.unfold(ratio(*other_days(weighed(values, days), memory_days)))
+    if np.isnan(profile).all():
+        return np.full(len(values), np.nanmean(values))
+    return interpolate(profile) if np.isnan(profile).any() else profile
+
+
+def blur(values: Array, record: Record, hours: float) -> Array:
+    """The centred mean over about `hours`, and over three steps at the least."""
+    return uniform_filter1d(values, 2 * record.steps(hours * HOUR_S / 2) + 1, mode="nearest")
+
+
+def profile_terms(values: Array, record: Record) -> tuple[Array, Array]:
+    """The daily profile, and how other profiles differ from it as (terms, steps).
+
+    Those are of nearer and farther days, of working days or weekends, and of the same weekday;
+    each also blurred in time.
+    """
+    days = record.days
+    profile, grids = typical(values, days), weighed(values, days)
+    weekend = ((np.arange(days.count) + days.first_weekday) % 7 >= 5)[:, None]
+    by_sort = np.stack([grids * weekend, grids * ~weekend])
+    weeks = np.pad(grids, ((0, 0), (0, -days.count % 7), (0, 0))).reshape(2, -1, 7 * days.slots)
+    sums = [
+        *(other_days(grids, memory_days) for memory_days in (3, 30)),
+        *(np.where(weekend, *other_days(by_sort, memory_days)) for memory_days in (4, 20)),
+        *(other_days(weeks, memory_weeks) for memory_weeks in (2, 8)),
+    ]
+    # Where a sum rests on next to nothing, its term fades to 0.
+    unfolded = ((days.unfold(total), days.unfold(weight)) for total, weight in sums)
+    terms = np.stack([(total - profile * weight) / (weight + 0.1) for total, weight in unfolded])
+    blurred = [blur(profile, record, hours) - profile for hours in (0.5, 2, 6)]
+    return profile, np.vstack([terms, blur(terms, record, 2), *blurred])
+
+
+def spread(residual: Array, record: Record) -> Array:
+    """How far the series usually is from its pattern at each step."""
+    variance = blur(typical(residual**2, record.days, 20), record, 1)
+    return np.sqrt(variance.clip(0) + 1e-6 * variance.mean() + 1e-18)
