@@ -1,0 +1,85 @@
+"""The step of a file's stamps, and the ways in which they miss it."""
+
+import numpy as np
+import pandas as pd
+
+from finestep.resamplers.clock import DAY_NS, Step, nanoseconds, place
+from finestep.resamplers.errors import InputError
+from finestep.resamplers.task import Array
+
+from .dates import usual_spacing
+
+JITTER = 0.02  # of a step: how early or late a logger may stamp
+RUN = 8  # so many equal, longer spacings in a row are another step, and no gaps
+_ROUND_S = np.array([1, 2, 5, 10, 15, 20, 30, 60, 120, 300, 600, 900, 1200, 1800, 3600])
+
+
+def snap(stamps: Array) -> Array:
+    """A logger's 00:15:02 and 00:29:59 as 00:15 and 00:30. Other stamps stay as they are."""
+    spacings = np.diff(np.sort(stamps, kind="stable"))
+    spacings = spacings[spacings > 0]
+    if not len(spacings):
+        return stamps
+    usual = np.median(spacings)
+    step = int(_ROUND_S[np.abs(_ROUND_S * 1e9 - usual).argmin()]) * 10**9
+    if abs(usual - step) > 2 * JITTER * step or not (spacings % step).any():
+        return stamps
+    rounded = (stamps + step // 2) // step * step
+    return rounded if np.abs(rounded - stamps).max() <= JITTER * step else stamps
+
+
+def find_step(index: pd.DatetimeIndex, lines: Array, given: str | None) -> Step:
+    """The step of sorted stamps. `lines` says where each stands in the file."""
+    stamps = nanoseconds(index)
+    spacings, usual = np.diff(stamps), usual_spacing(stamps)
+
+    def fault(row: int, what: str) -> InputError:
+        return InputError(f"Line {lines[row]}: {index[row]} {what}")
+
+    if given is None and not usual:
+        raise InputError("One row does not show its step. Give it, as in --step 1h.")
+    if usual and np.ptp(stamps) // usual > max(10**6, 100 * len(stamps)):
+        row = int(spacings.argmax())
+        row += 2 * row >= len(spacings) - 1
+        raise fault(row, "lies far from the other rows. Correct its date, or remove the line.")
+    if given is None and usual < DAY_NS // 2:
+        # A few rows with long gaps still show their step in the shortest spacing.
+        if (spacings == spacings.min()).sum() * 10 > len(spacings) or _run(spacings < usual) >= 0:
+            usual = int(spacings.min())
+        if (row := _run((spacings[1:] == spacings[:-1]) & (spacings[1:] > usual))) >= 0:
+            raise fault(
+                row,
+                f"begins rows that are {Step(int(spacings[row]))} apart, and others are "
+                f"{Step(usual)} apart. Split the file where its step changes, or give "
+                f"--step {Step(usual)} to take the rows between as gaps.",
+            )
+        given = str(Step(usual))
+    step = None if given is None else Step.parse(given, "--step")
+    if step and step.fixed:
+        phases = stamps % step.ns
+        values, counts = np.unique(phases, return_counts=True)
+        for row in np.flatnonzero(phases != values[counts.argmax()])[:1]:
+            raise fault(
+                row,
+                f"is off the step of {step} that the other rows keep. Correct that time. "
+                "Values at irregular times need a regular step first.",
+            )
+        return step
+    return place(index, step)[0]
+
+
+def _run(mask: Array) -> int:
+    """Where `RUN` true values in a row begin, or -1."""
+    totals = np.concatenate([[0], np.cumsum(mask)])
+    starts = np.flatnonzero(totals[RUN:] - totals[:-RUN] == RUN)
+    return int(starts[0]) if len(starts) else -1
+
+
+def month_starts(index: pd.DatetimeIndex) -> pd.DatetimeIndex:
+    """Months that are stamped on their last day, as stamped on their first."""
+    if len(index) < 3 or index[1] - index[0] < pd.Timedelta(days=27):
+        return index
+    wall = index.tz_localize(None)
+    if not (wall.is_month_end.all() and (np.diff(wall.year * 12 + wall.month) == 1).all()):
+        return index
+    return wall.to_period("M").to_timestamp().tz_localize(index.tz).rename(index.name)

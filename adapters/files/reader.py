@@ -1,0 +1,267 @@
+"""From a user's file to series that the library can take."""
+
+import os
+import re
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from finestep.resamplers.clock import DAY_NS, Step, check_size, to_index
+from finestep.resamplers.contract import LABELS
+from finestep.resamplers.errors import InputError, check_choice
+from finestep.resamplers.task import Array
+
+from .columns import days_as_rows, is_row_number, series_keys, series_of_rows, units_of_rows
+from .containers import open_sheet
+from .dates import HOUR_NS, NAT
+from .grid import find_step, month_starts, snap
+from .kinds import KINDS, header_kind, infer_kind
+from .localtime import Rows, place_rows
+from .numbers import Numbers, is_numeric, read_numbers
+from .reading import Reading
+from .sheet import Sheet, Where, find, listing, quote, select, unique_names
+from .spelling import filled
+from .stamps import Stamps, read_stamps
+from .zones import Zone, parse_zone, stated_zones
+
+ByName = str | Mapping[str, str] | None
+
+
+@dataclass(frozen=True)
+class _Body:
+    """A sheet's numbers, row by row."""
+
+    numbers: dict[str, Numbers]
+    texts: list[str]  # the columns without numbers
+    series: list[str]  # of a long table; else one, with no name
+    codes: Array  # each row's series
+    notes: list[str]
+
+
+def read_series(
+    path: str | os.PathLike[str],
+    *,
+    columns: str | Sequence[str] | None = None,
+    tz: Zone | None = None,
+    label: ByName = None,
+    kind: ByName = None,
+    where: Where | None = None,
+    step: str | None = None,
+    day_first: bool | None = None,
+    decimal: str | None = None,
+    missing: Sequence[str] = (),
+    time_column: str | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
+) -> Reading:
+    """Read a CSV, gzip, Excel or Parquet file, or standard input for "-".
+
+    Every option settles something that is otherwise taken from the file.
+
+    Args:
+        columns: The columns to keep. Names match in any letter case, and `*` is any text.
+        tz: The zone of local stamps. Stamps that state their offset are converted to it.
+        label: "start" or "end", or a mapping by column.
+        kind: One of `kinds.KINDS`, or a mapping by column.
+        where: Keeps the rows with these texts, by column: {"Register": "Offtake*"}.
+        step: The data's step, such as "1h".
+        day_first: Whether 01/02/2024 is in February.
+        decimal: The decimal mark, "." or ",".
+        missing: More cell texts that stand for a gap.
+        time_column: The column of stamps, where there are several.
+        sheet: The worksheet of an Excel file.
+        encoding: That of a text file, if not UTF-8.
+
+    Raises:
+        InputError: The file cannot be read, or leaves open something that an option settles.
+    """
+    zone = None if tz is None else parse_zone(tz)
+    labels, kinds = _choices("label", label, LABELS), _choices("kind", kind, KINDS)
+    if decimal is not None:
+        check_choice("decimal mark", decimal, (".", ","))
+    wanted = [columns] if isinstance(columns, str) else [str(name) for name in columns or ()]
+    try:
+        table = days_as_rows(open_sheet(path, encoding, sheet)).where(where or {})
+        stamps = read_stamps(table, time_column, day_first)
+        body = _read_body(table, stamps, wanted, decimal, missing)
+        timed, about = _on_clock(table, stamps, body, zone, labels.get("*"), step)
+        if len(body.series) > 1 and (
+            later := [p for p in wanted if not find(p, list(body.numbers))]
+        ):
+            timed = timed.only(select(later, list(timed.frame)))
+        return _understood(timed, about, kinds, labels)
+    except InputError as error:
+        raise InputError(f"{'standard input' if str(path) == '-' else path}: {error}") from error
+
+
+def _choices(what: str, option: ByName, choices: Collection[str]) -> dict[str, str]:
+    """An option by pattern of names, with the one for all columns first."""
+    given = {"*": option} if isinstance(option, str) else dict(option or {})
+    for value in given.values():
+        check_choice(what, value, choices)
+    return dict(sorted(given.items(), key=lambda item: item[0] != "*"))
+
+
+def _read_body(
+    sheet: Sheet, stamps: Stamps, wanted: list[str], decimal: str | None, missing: Sequence[str]
+) -> _Body:
+    rest = {name: cells for name, cells in sheet.cells.items() if name not in stamps.columns}
+    numeric = [name for name, cells in rest.items() if is_numeric(cells, missing)]
+    texts = [name for name in rest if name not in set(numeric)] if len(numeric) < len(rest) else []
+    # Beside text, or without a name, an empty column is a blank remark and no series.
+    values = [
+        name
+        for name in numeric
+        if not is_row_number(name, rest[name])
+        and (filled(rest[name]).any() or not (texts or name.startswith("column_")))
+    ]
+    instants = stamps.wall + (0 if stamps.elapsed is None else stamps.elapsed)
+    keys = series_keys(sheet, instants, texts, values)
+    values = [name for name in values if name not in keys]
+    series, codes = series_of_rows(sheet, keys)
+    notes = [f"one series for each {listing(keys)}"] if keys else []
+    own = [pattern for pattern in wanted if not keys or find(pattern, list(rest))]
+    if own:
+        values = select(own, list(rest))
+    elif left_out := [name for name in texts if name not in keys]:
+        notes.append(f"left out as text: {listing(left_out, 5)}")
+        values = values or left_out[-1:]  # so that the message shows a cell
+    if not values:
+        raise InputError("It has times but no values. Check the export that gave it.")
+    numbers = read_numbers(sheet, values, decimal, missing)
+    if marks := sorted({f"{n.code:g}" for n in numbers.values() if n.code is not None}):
+        notes.append(f"{' and '.join(marks)} taken as missing")
+    return _Body(numbers, texts, series, codes, sheet.notes + notes)
+
+
+def _on_clock(
+    sheet: Sheet, stamps: Stamps, body: _Body, tz: Zone | None, label: str | None, step: str | None
+) -> tuple[Reading, dict[str, list[str]]]:
+    """The series on their step with their label, and for each what the file says about it."""
+    values = np.array([numbers.values for numbers in body.numbers.values()])
+    wall, notes = snap(stamps.wall), list(body.notes)
+    if wall is not stamps.wall:
+        notes.append("stamps rounded to their step")
+    spacings = np.diff(wall + (0 if stamps.elapsed is None else stamps.elapsed))
+    order = slice(None, None, -1 if (spacings < 0).sum() > (spacings > 0).sum() else 1)
+    offsets, elapsed = (a if a is None else a[order] for a in (stamps.offsets, stamps.elapsed))
+    values, lines, codes = values[:, order], sheet.lines[order], body.codes[order]
+    rows = Rows(
+        replace(stamps, wall=wall[order], offsets=offsets, elapsed=elapsed),
+        lines,
+        codes,
+        (np.abs(values) > 0).any(0),
+    )
+    header = " ".join(f"{name} {sheet.about.get(name, '')}" for name in stamps.columns[:1])
+    placed = place_rows(rows, tz, stated_zones(header, sheet.titles), stamps.label or label)
+    if placed.inferred:
+        notes.append("zone taken from the clock change (else give --tz)")
+    kept, repeated = _distinct_rows(placed.utc, codes, values, lines)
+    if repeated:
+        notes.append(f"left out {repeated} rows that repeat others")
+    instants, first, at = np.unique(placed.utc[kept], return_index=True, return_inverse=True)
+    index = month_starts(to_index(instants, placed.zone).rename("time"))
+    found = find_step(index, lines[kept][first], step)
+    check_size(len(index) * len(values) * len(body.series), "one column for each series")
+    wide = np.full((len(values), len(body.series), len(index)), np.nan)
+    wide[:, codes[kept], at] = values[:, kept]
+    about = _descriptions(sheet, body)
+    frame = pd.DataFrame(wide.reshape(-1, len(index)).T, index, list(about), copy=False)
+    shown = stamps.label or placed.label or label or _label_of_span(index, found, notes)
+    timed = Reading(frame, found, dict.fromkeys(about, "mean"), dict.fromkeys(about, shown))
+    if stamps.label == "start" and label == "end":  # "from - to": the user wants the second
+        timed = timed.relabelled("end")
+    return replace(timed, notes=notes), about
+
+
+def _distinct_rows(utc: Array, codes: Array, values: Array, lines: Array) -> tuple[Array, int]:
+    """The rows to keep, and how many only repeat another. Rows that disagree are refused."""
+    real = np.flatnonzero(utc != NAT)
+    if not len(real):
+        raise InputError("All its rows lie in an hour that the clocks skip. Check --tz.")
+    if (np.diff(utc[real]) > 0).all():
+        return real, 0
+    rows = real[np.lexsort((utc[real], codes[real]))]
+    again = np.flatnonzero((np.diff(utc[rows]) == 0) & (np.diff(codes[rows]) == 0))
+    one, other = values[:, rows[again]], values[:, rows[again + 1]]
+    differ = ((one != other) & ~(np.isnan(one) & np.isnan(other))).any(0)
+    for at in again[differ][:1]:
+        first, second = sorted(lines[rows[at : at + 2]])
+        raise InputError(
+            f"Line {second} has the same time as line {first}, and other values. If the clocks "
+            "went back then, give --tz. If the rows are of different series, keep one with "
+            "--where COLUMN=TEXT. Else remove one of the duplicates."
+        )
+    return np.delete(rows, again + 1), len(again)
+
+
+def _label_of_span(index: pd.DatetimeIndex, step: Step, notes: list[str]) -> str:
+    """Whole days that run from 00:15 to midnight are stamped at the intervals' ends."""
+    first, last = index[[0, -1]].tz_localize(None).as_unit("ns").asi8 % DAY_NS
+    if first != step.ns or last != 0:
+        return "start"
+    if step.ns < HOUR_NS:
+        return "end"
+    # Hours may as well be days of another zone.
+    notes.append("it ends at midnight: if stamps mark the ends of intervals, give --label end")
+    return "start"
+
+
+def _descriptions(sheet: Sheet, body: _Body) -> dict[str, list[str]]:
+    """For each series' name, the texts that may tell its kind, the most telling first."""
+    said = r"\b(?:units?|einheit|values in|werte in)\b\W*(\S+)"
+    titled = " ".join(re.findall(said, " ".join(" ".join(row) for row in sheet.titles), re.I))
+    members = pd.Series(body.codes).groupby(body.codes).indices if body.texts else {}
+    names, texts = [], []
+    for column, numbers in body.numbers.items():
+        for code, series in enumerate(body.series):
+            name = series if series and len(body.numbers) == 1 else f"{series} {column}".strip()
+            units = units_of_rows(sheet, body.texts, members.get(code))
+            if len(units) > 1:
+                raise InputError(
+                    f"{quote(name)} comes in several units: {listing(units)}. "
+                    "Keep the rows of one with --where COLUMN=TEXT."
+                )
+            own = f"{series} {column} {sheet.about.get(column, '')} {numbers.unit}"
+            # A unit column belongs to the value beside it, unless that names its own.
+            beside = "" if len(body.numbers) > 1 and header_kind(own) else " ".join(units)
+            names.append(name)
+            texts.append([f"{own} {beside}", f"{own} {titled}"])
+    return dict(zip(unique_names(names), texts, strict=True))
+
+
+def _understood(
+    timed: Reading, about: dict[str, list[str]], kinds: dict[str, str], labels: dict[str, str]
+) -> Reading:
+    """The reading with each column's kind and label: the user's, else the file's."""
+    names = list(timed.frame)
+    if timed.frame.isna().all(axis=None):
+        raise InputError(f"There are no values in {listing(names)}, only gaps. Choose --column.")
+    given = {name: kind for key, kind in kinds.items() for name in select([key], names)}
+    labelled = {n: end for key, end in labels.items() if key != "*" for n in select([key], names)}
+    if labels.get("*") == "start":
+        labelled = dict.fromkeys(names, "start") | labelled
+    natures, assumed, doubted = {}, [], []
+    for name, values in zip(names, timed.frame.to_numpy().T, strict=True):
+        own = next(filter(None, (infer_kind(text, values) for text in about[name])), None)
+        if name not in given and own and own not in KINDS:
+            raise InputError(
+                f"The header does not settle whether {quote(name)} is {own}, and the wrong one "
+                f"would spoil it. Give --kind {' or --kind '.join(own.split(' or '))}, or for this "
+                f"column alone --kind {quote(f'{name}={own.split()[0]}')}."
+            )
+        natures[name] = given.get(name) or own or "mean"
+        if not own and name not in given:
+            assumed.append(name)
+        if own in ("sum", "step", "cumulative") and natures[name] == "mean":
+            doubted.append(f"{quote(name)} looks like a {own}, but is taken as a mean, as told")
+    return Reading(
+        timed.frame,
+        timed.step,
+        natures,
+        timed.labels | labelled,
+        assumed,
+        timed.notes + doubted[:3],
+    )

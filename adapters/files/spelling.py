@@ -1,0 +1,86 @@
+"""How files spell times and numbers, as patterns for Arrow's regular expressions."""
+
+import re
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from finestep.resamplers.task import Array
+
+_DATES = (
+    r"\d{4}[-/.]\d\d?[-/.]\d\d?",
+    r"\d\d?[-/.] ?\d\d?[-/.] ?(?:\d{4}|\d\d)",
+    r"\d\d?\.?[-/ ]?\pL{3,9}\.?[-/, ]*(?:\d{4}|\d\d)",
+    r"\pL{3,9}\.?[-/ ]\d\d?[-/, ]+\d{4}",
+    r"(?:19|20)\d\d(?:0[1-9]|1[0-2])[0-3]\d",
+    r"(?:19|20)\d\d[-/][01]\d|[01]\d/(?:19|20)\d\d",
+    r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\pL*[- ]\d{4}",
+)
+DATE = "|".join(_DATES)
+CLOCK = r"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[ap]m)?|\d\d? ?[ap]m"
+OFFSET = r"(?:UTC|GMT)? ?[+-]\d\d?(?::?\d\d)?|Z|UTC|GMT|[A-Z]{1,3}[TZ]"
+UNTIL = r"(?:\s*[-–/]\s*|\s+(?:to|bis)\s+)"
+
+
+def _stamp(group: str) -> str:
+    """A date, a time of day and an offset. `group` opens each part, and may name it."""
+    date, clock, offset = (group.format(name) for name in ("date", "clock", "offset"))
+    return (
+        rf"(?:\pL{{2,10}}\.?,? )??{date}{DATE})"
+        rf"(?:[T_ ,:-]*{clock}{CLOCK}|\d\d?[.h]\d\d(?:\.\d\d)?|(?:\d\d){{1,3}})(?: Uhr| h)?)?"
+        rf"(?: ?\(?{offset}{OFFSET})\)?)?"
+    )
+
+
+STAMP = rf"{_stamp('(?P<{}>')}(?P<until>{UNTIL}(?:{_stamp('(?:')}|{CLOCK}))?"
+CLOCK_CELL = (
+    rf"(?P<clock>{CLOCK})(?: Uhr| h)?(?: ?(?P<offset>{OFFSET}))?(?P<until>{UNTIL}(?:{CLOCK}))?"
+)
+HOUR_RANGE = r"(?P<clock>\d\d)(?P<offset>)(?P<until>[\s\x{a0}]*[-–][\s\x{a0}]*\d\d)"
+FIGURE = r"[-+−]?[\d.,]*\d[\d.,]*(?:e[-+]?\d+)?"
+
+TIME_NAME = re.compile(
+    r"time|dat[eu]|zeit|tijd|fecha|hora|heure|stamp|snapshot|epoch|unix|period|interval|utc"
+    r"|^(ts?|dt|data|day|tag|from|start|von)$",
+    re.IGNORECASE,
+)
+
+
+def matches(cells: pa.Array, pattern: str) -> Array:
+    """Which cells are wholly of this pattern, in any letter case."""
+    found = pc.match_substring_regex(cells, f"(?i)^(?:{pattern})$")
+    return found.fill_null(False).to_numpy(zero_copy_only=False)
+
+
+def filled(cells: pa.Array) -> Array:
+    known = pc.not_equal(cells, "") if pa.types.is_string(cells.type) else cells.is_valid()
+    return known.to_numpy(zero_copy_only=False)
+
+
+def as_strings(cells: pa.Array | list[str]) -> pa.Array:
+    if isinstance(cells, list):
+        return pa.array(cells, pa.string())
+    return cells.cast(pa.string()).fill_null("")
+
+
+def distinct(cells: pa.Array) -> tuple[list[str], Array]:
+    """The different texts in a column, and each cell's position among them."""
+    coded = as_strings(cells).dictionary_encode()
+    return coded.dictionary.to_pylist(), coded.indices.to_numpy()
+
+
+def sample(cells: pa.Array, count: int = 200) -> pa.Array:
+    """Filled cells from all over a column, as text."""
+    rows = np.flatnonzero(filled(cells))
+    return as_strings(cells.take(rows[:: len(rows) // count + 1]))
+
+
+def mostly(cells: pa.Array, pattern: str) -> bool:
+    return 0 < len(cells) <= 2 * matches(cells, pattern).sum()
+
+
+def words(name: str) -> str:
+    """A name as lower-case words: "activePower_kWh" gives "active power kwh"."""
+    name = re.sub(r"(?<=[a-z]{2})(?=[A-Z])(?!Wh?\b)|(?<=[a-z]{2})(?=kWh?\b)", " ", name)
+    return " ".join(re.findall(r"[\w°%€$£¢/²³.]+", name.replace("_", " ").lower()))
