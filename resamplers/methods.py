@@ -16,7 +16,8 @@ METHODS = {
     "linear": ".classical:Linear",
     "spline": ".classical:Spline",
     "gp": ".gp:GaussianProcess",
-    "auto": ".classical:Spline",
+    "auto": ".shipped:Auto",
+    "realistic": ".shipped:Realistic",
     "gat": ".gat:Gat",
 }
 GAP_METHODS = {
@@ -24,6 +25,7 @@ GAP_METHODS = {
     "realistic": ".gaps.realistic:Realistic",
     "linear": ".gaps.plain:Linear",
     "previous_day": ".gaps.plain:PreviousDay",
+    "wgan": ".gaps.wgan:Wgan",
 }
 
 Method = str | os.PathLike[str] | Model

@@ -1,0 +1,97 @@
+"""A trained generator, run again and again on its own output until a gap is covered."""
+
+from dataclasses import asdict
+from typing import Any, Self
+
+import numpy as np
+import torch
+
+from ...clock import Step
+from ...errors import InputError
+from ...frames import title
+from ...learning.training import History, from_arrays, seeded, to_arrays
+from ...task import Array
+from ..filler import Filler, Record
+from ..runs import Runs
+from .contest import train_generator
+from .networks import Generator
+from .options import Options
+from .windows import Levels, Windows
+
+
+class Wgan(Filler):
+    name = "wgan"
+    trains_itself = True
+
+    def __init__(self, generator: Generator, step_s: float, losses: History) -> None:
+        self.generator, self.step_s, self.losses = generator, step_s, losses
+
+    @classmethod
+    def learn(cls, records: list[Record], **options: Any) -> Self:
+        step_s = records[0].step_s
+        parsed = Options.parse(step_s, options)
+        windows = Windows(records, parsed)
+        with seeded(records[0].seed), torch.enable_grad():
+            generator, losses = train_generator(windows, parsed)
+        return cls(generator, step_s, losses)
+
+    def fill(self, record: Record, gaps: Runs) -> Array:
+        return record.join(gaps, *self.generate(record, gaps, self.generator.options.draws))
+
+    def generate(self, record: Record, gaps: Runs, draws: int) -> tuple[Array, Array]:
+        """The generator's own output, as a mean of `draws`: at `gaps.at`, and at their ends."""
+        self._check(record)
+        options, levels = self.generator.options, Levels.of(record)
+        # A gap at the start borrows its past from the first day.
+        lead = options.period * -(-(options.history + options.stride) // options.period)
+        past = np.concatenate([np.resize(levels.values[: options.period], lead), levels.values])
+        written, ends, paths, start = [], [], np.empty(0), -lead - 1
+        for before, after in zip(gaps.start - 1, gaps.stop, strict=True):
+            moment = before - (record.first + before) % options.stride
+            if moment != start or after - start >= len(paths):  # gaps of one day share their paths
+                start, history = moment, past[lead + moment - options.history : lead + moment]
+                paths = self._continue(history, record, start, after - start + 1, draws)
+            path = paths[before - start : after - start + 1]
+            past[lead + before + 1 : lead + after] = path[1:-1]
+            written.append(path[1:-1])
+            ends.append(path[[0, -1]])
+        inside, outside = np.concatenate(written).astype(float), np.array(ends, float).T
+        return levels.low + levels.span * inside, levels.low + levels.span * outside
+
+    def _continue(self, past: Array, record: Record, start: int, steps: int, draws: int) -> Array:
+        """The mean of `draws` paths of at least `steps` that follow `past`."""
+        options = self.generator.options
+        history, parts = torch.tensor(past).expand(draws, -1), []
+        for at in range(start, start + steps, options.horizon):
+            noise = record.noise.normal(record.first + at, 1, draws * options.noise)
+            with torch.no_grad():
+                paths = self.generator(history, torch.tensor(noise).view(draws, -1))
+            # Fed back unchecked, an overshoot would grow from round to round.
+            history = paths[:, -options.history :].clip(0, 1)
+            parts.append(paths.mean(0).numpy())
+        return np.concatenate(parts)
+
+    def _check(self, record: Record) -> None:
+        if record.step_s != self.step_s:
+            own, given = (Step(round(each * 1e9)) for each in (self.step_s, record.step_s))
+            raise InputError(
+                f"This 'wgan' model was fitted at a step of {own}, and the data has {given}. "
+                "Fit one at that step, or use method='auto'."
+            )
+        if len(record.values) < self.generator.options.period:
+            raise InputError(
+                f"{title(record.name)} is shorter than the {self.generator.options.period} steps "
+                "that 'wgan' needs as history. Use method='auto' or 'linear'."
+            )
+
+    def state(self) -> tuple[dict[str, Any], dict[str, Array]]:
+        options, losses = asdict(self.generator.options), asdict(self.losses)
+        settings = {"step_s": self.step_s, "options": options, "losses": losses}
+        return settings, to_arrays(self.generator)
+
+    @classmethod
+    def restore(cls, settings: dict[str, Any], tensors: dict[str, Array]) -> Self:
+        with seeded(0):
+            generator = Generator(Options(**settings["options"]))
+        from_arrays(generator, tensors)
+        return cls(generator, settings["step_s"], History(**settings["losses"]))

@@ -1,0 +1,63 @@
+"""What can be set when a `wgan` is fitted."""
+
+import math
+from dataclasses import dataclass, fields
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from ...errors import InputError, check_choice, check_count
+
+LONGEST_WINDOW = 20_000  # steps; five days by the minute are 7,200
+
+
+@dataclass(frozen=True)
+class Options:
+    period: int  # steps in the cycle of the data: a day, or a week for steps over six hours
+    history: int  # steps that the generator sees (the paper's m)
+    horizon: int  # steps that it writes at once (k)
+    stride: int  # steps between the moments from which it may start
+    noise: int = 16
+    summary: int = 16  # features of the history; more would learn a year's days by heart
+    width: int = 128
+    sigmoid: bool = False  # on the critic's output, as the paper's equation 5 has it
+    penalty: float = 10.0  # λ
+    generator_updates: int = 5  # on each batch
+    critic_updates: int = 2
+    generator_rate: float = 2e-4
+    critic_rate: float = 2e-3
+    batch: int = 64
+    epochs: int | None = None  # passes over all windows; None adapts it to the series' length
+    draws: int = 32  # a fill is the mean of so many of the generator's paths
+
+    @classmethod
+    def parse(cls, step_s: float, given: dict[str, Any]) -> "Options":
+        day = max(round(86_400 / step_s), 1)
+        period = day if day >= 4 else 7 * day
+        kinds = {field.name: field.type for field in fields(cls)}
+        for name, value in given.items():
+            check_choice("option", name, kinds)
+            if kinds[name] is float:
+                if not (isinstance(value, Real) and 0 <= float(value) < math.inf):
+                    raise InputError(f"{name} must be a number of at least 0, not {value!r}.")
+            elif kinds[name] is not bool and not (name == "epochs" and value is None):
+                check_count(name, value, 1)
+        sizes = {"period": period, "history": 2 * period, "horizon": 3 * period, "stride": period}
+        plain = {name: np.asarray(value).item() for name, value in given.items()}  # for JSON
+        options = cls(**sizes | plain)
+        if options.history >= options.horizon or options.horizon % options.stride:
+            raise InputError(
+                f"horizon ({options.horizon}) must exceed history ({options.history}), or the "
+                f"generator could copy its input, and be a multiple of stride ({options.stride})."
+            )
+        if options.window > LONGEST_WINDOW:
+            raise InputError(
+                f"'wgan' would work on windows of {options.window:,} steps, and the limit is "
+                f"{LONGEST_WINDOW:,}. Use method='auto', or downsample to a minute first."
+            )
+        return options
+
+    @property
+    def window(self) -> int:
+        return self.history + self.horizon

@@ -1,0 +1,70 @@
+"""A series as the networks see it, and its known stretches as training windows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ...errors import InputError
+from ...frames import title
+from ...task import Array
+from ..filler import Record
+from ..plain import other_day
+from ..runs import Runs, interpolate
+from .options import Options
+
+FEWEST_WINDOWS = 3
+
+
+@dataclass(frozen=True)
+class Levels:
+    """A series between about 0 and 1, which is what the generator's leaky ReLU can write."""
+
+    values: Array  # with a stand-in at each gap, so that every moment has a history
+    low: float
+    span: float  # negative where generation is negative
+
+    @classmethod
+    def of(cls, record: Record) -> "Levels":
+        known = record.values[~np.isnan(record.values)]
+        low, high = np.quantile(known, [0, 0.995] if known.max() >= -known.min() else [1, 0.005])
+        span = high - low or np.ptp(known) or 1.0
+        values = interpolate(np.where(np.isnan(record.values), other_day(record), record.values))
+        return cls(((values - low) / span).astype(np.float32), low, span)
+
+
+class Windows:
+    """The windows of some series that are at least half known, both before and after the start."""
+
+    def __init__(self, records: list[Record], options: Options) -> None:
+        offsets = np.cumsum([0, *(len(record.values) for record in records)])
+        starts = [_starts(record, options) for record in records]
+        self.starts = torch.tensor(np.concatenate([*map(np.add, starts, offsets)]))
+        if len(self.starts) < FEWEST_WINDOWS * options.period // options.stride:
+            days = (options.window + FEWEST_WINDOWS * options.period) * records[0].step_s / 86_400
+            raise InputError(
+                f"{title(records[0].name)} has too little known data for 'wgan' to learn from: it "
+                f"needs about {days:.3g} days with few gaps. Use method='auto' or 'linear'."
+            )
+        levels = np.concatenate([Levels.of(record).values for record in records])
+        known = np.concatenate([~np.isnan(record.values) for record in records])
+        self.values = torch.tensor(levels).unfold(0, options.window, 1)
+        self.known = torch.tensor(known).unfold(0, options.window, 1)
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    def __getitem__(self, which: Tensor) -> tuple[Tensor, Tensor]:
+        return self.values[self.starts[which]], self.known[self.starts[which]]
+
+
+def _starts(record: Record, options: Options) -> Array:
+    """Where the usable windows begin. Their horizons begin on the clock's multiples of stride."""
+    size, known = len(record.values), ~np.isnan(record.values)
+    first = -(record.first + options.history) % options.stride
+    starts = np.arange(first, size - options.window + 1, options.stride)
+    middle = starts + options.history
+    before = Runs(starts, middle, size).total(known) / options.history
+    after = Runs(middle, starts + options.window, size).total(known) / options.horizon
+    return starts[np.minimum(before, after) >= 0.5]
