@@ -51,9 +51,10 @@ _RULES = (
     ((_POWER,), "mean"),
     ((r"wind ?(dir|richt)|\bwd(ir|\d+m?)?\b|direction|azimuth",), "angle"),
     (
-        (r"°|\bdeg|temp(?!o)|humid|feucht|pressure|druck|\bhpa\b|speed|geschwind|sun height",),
+        (r"°|\bdeg|temp(?!o)|humid|feucht|pressure|druck|\bhpa\b|sun height",),
         "instant",
     ),
+    ((r"speed|geschwind|m/s|km/h",), "instant"),
     ((r"\b(id|flag|status|quality|code|mode)\b",), "step"),
     ((r"power|leistung|irradiance|puissance|vermogen",), "mean"),
     ((r"energ(y|ie|ia|ía)|arbeit|irradiation|precipitation|\brain|yield|ertrag",), "sum"),
@@ -65,6 +66,12 @@ def header_kind(text: str) -> str | None:
     plain = words(text)
     fitting = (kind for patterns, kind in _RULES if all(re.search(p, plain) for p in patterns))
     return next(fitting, None)
+
+
+def is_power(name: str) -> bool:
+    return bool(re.search(f"{_POWER}|power|leistung|dispatch", words(name))) and not re.search(
+        f"{_MONEY}|pri[cs]|preis", words(name)
+    )
 
 
 def infer_kind(text: str, values: Array) -> str | None:

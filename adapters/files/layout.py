@@ -8,7 +8,7 @@ import io
 import re
 from collections import Counter
 from dataclasses import dataclass, replace
-from itertools import accumulate, islice
+from itertools import islice
 
 import numpy as np
 import pyarrow as pa
@@ -59,7 +59,8 @@ def read_table(text: str) -> Sheet:
     skipped = head.starts[first]
     body = text.split("\n", skipped)[-1]
     columns, long_rows = _split(body, head.separator, max(width, len(names)), len(names), skipped)
-    whole = Sheet(dict(zip(names, columns, strict=False)), skipped + 1 + np.arange(len(columns[0])))
+    lines = _line_numbers(body, columns, head.separator, skipped)
+    whole = Sheet(dict(zip(names, columns, strict=False)), lines)
     if head.column >= len(names):
         raise _too_long(skipped + 1, len(names))
     stamped = matches(columns[head.column], head.marker)
@@ -67,8 +68,9 @@ def read_table(text: str) -> Sheet:
         if stamped[row]:
             raise _too_long(whole.lines[row], len(names))
     footer, notes = _other_rows(whole, names[head.column], stamped, head.rows[:first])
-    legend = [re.split(r"\s*[:=]\s+", " ".join(row).strip("# "), maxsplit=1) for row in footer]
-    legend += [re.split(r"\s*[:=]\s+", " ".join(row).strip("# "), maxsplit=1) for row in titles]
+    legend = [
+        re.split(r"\s*[:=]\s+", " ".join(row).strip("# "), maxsplit=1) for row in titles + footer
+    ]
     meanings = {entry[0]: entry[-1] for entry in legend}
     about = {
         name: " ".join([*(row[i] for row in below if i < len(row)), meanings.get(name, "")])
@@ -162,18 +164,20 @@ def _header(head: _Head, first: int, width: int) -> tuple[Row, list[Row], list[R
         return [], [], rows
     named = [n for n in wide if not all(map(_UNIT.fullmatch, rows[n][:time] + rows[n][time + 1 :]))]
     timed = [n for n in wide if TIME_NAME.search(rows[n][time]) and not _has_figure(rows[n], time)]
-    at = ([n for n in timed if n in named] or timed or named or wide)[-1]
+    at = ([n for n in timed if n in named] or timed[:1] or named or wide)[-1]
     # What looks like the header may be the first row of data, with its stamp spoilt.
     wordy = [n for n in wide if n < at and all(rows[n]) and not _has_figure(rows[n], time)]
-    suspects = range(at + (not wordy or bool(TIME_NAME.search(rows[at][time]))), len(rows))
-    for n in suspects:
+    spoilt = (wordy and not TIME_NAME.search(rows[at][time])) or rows[at][time][:1].isdigit()
+    for n in range(at if spoilt else at + 1, len(rows)):
         if n in wide and _has_figure(rows[n], time) and not _TOTAL.search(rows[n][time]):
             raise InputError(f"Line {head.starts[above[n][0]] + 1}: {_no_time(rows[n][time])}")
     names = [re.sub(r"^'(?=[=+@-])", "", name) for name in rows[at]]
     names[0] = names[0].lstrip("# ")
     if len(set(filter(None, names))) < sum(map(bool, names)) and at - 1 in wide:
-        groups = accumulate(rows[at - 1], lambda left, own: own or left)
-        names = [f"{g} {name}".strip() if name else "" for g, name in zip(groups, names)]  # noqa: B905
+        group = ""
+        for n, (over, name) in enumerate(zip(rows[at - 1], names, strict=False)):
+            group = over or group  # a merged cell names its group once
+            names[n] = f"{group} {name}".strip() if name else ""
     return names, rows[at + 1 :], rows[:at]
 
 
@@ -214,26 +218,28 @@ def _split(
             for column, more in zip(columns, padded, strict=False)
         ]
     columns = [pc.utf8_trim_whitespace(column) for column in columns]
-    _check_ends(body, columns, odd.get(count - 1), skipped)
+    last = odd.get(count - 1)
+    if last and len(last) < named and last[0][:1].isdigit() and not body.endswith("\n"):
+        raise InputError(
+            f"Line {skipped + count} stops after {len(last)} of {named} cells, as if the file "
+            "was cut off. Export it again, or remove that line."
+        )
     long_rows = [row for row, cells in odd.items() if "".join(cells[named:]).strip()]
-    long_rows += [row for column in columns[named:] for row in np.flatnonzero(filled(column))]
+    long_rows += [int(row) for column in columns[named:] for row in np.flatnonzero(filled(column))]
     return columns, sorted(long_rows)
 
 
-def _check_ends(body: str, columns: list[pa.Array], last: Row | None, skipped: int) -> None:
-    """Refuse a text that stops in mid-row, and one in which an open quote swallows rows."""
-    count = len(columns[0])
-    if last and len(last) < len(columns) and last[0][:1].isdigit() and not body.endswith("\n"):
-        raise InputError(
-            f"Line {skipped + count} stops after {len(last)} of {len(columns)} cells, as if the "
-            "file was cut off. Export it again, or remove that line."
-        )
-    if '"' in body and body.count("\n") > count - (not body.endswith("\n")):
-        for row, line in enumerate(body.split("\n")):
-            if line.count('"') % 2:
-                raise InputError(
-                    f"Line {skipped + row + 1} leaves a quote open. Close it on that line."
-                )
+def _line_numbers(body: str, columns: list[pa.Array], separator: str, skipped: int) -> Array:
+    """The line on which each row begins. A quoted cell may span lines, but not swallow rows."""
+    lines = skipped + 1 + np.arange(len(columns[0]))
+    if '"' not in body or body.count("\n") <= len(lines) - (not body.endswith("\n")):
+        return lines
+    breaks = np.sum([pc.count_substring(column, "\n").to_numpy() for column in columns], axis=0)
+    lines += breaks.cumsum() - breaks
+    swallowed = rf"(?s).*\n[^\n]*\d\W*[{separator}].*"
+    for row in np.flatnonzero(np.any([matches(c, swallowed) for c in columns], axis=0))[:1]:
+        raise InputError(f"Line {lines[row]} leaves a quote open. Close it on that line.")
+    return lines
 
 
 def _other_rows(

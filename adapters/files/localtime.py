@@ -1,6 +1,7 @@
 """From a wall clock to real time: the hour that spring skips and the one that autumn doubles."""
 
 from dataclasses import dataclass
+from datetime import timezone
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ from finestep.resamplers.task import Array
 
 from .dates import HOUR_NS, NAT, usual_spacing
 from .stamps import Stamps
-from .zones import Zone, fixed_zone
+from .zones import Zone, fixed_zone, in_zone
 
 # Europe changes its clocks at one instant, so the hour that is skipped tells the zone.
 EUROPE = ("Europe/Berlin", "Europe/London", "Europe/Helsinki")
@@ -47,8 +48,9 @@ def place_rows(rows: Rows, tz: Zone | None, stated: list[Zone], label: str | Non
     if stamps.offsets is not None:
         utc = stamps.wall - stamps.offsets
         return Placed(utc, tz or stamps.zone or _zone_of_offsets(utc, stamps.offsets))
-    if stated == ["UTC"]:
-        return Placed(stamps.wall + (0 if stamps.elapsed is None else stamps.elapsed), tz or "UTC")
+    if stated and (stated[0] == "UTC" or (tz and isinstance(stated[0], timezone))):
+        wall = stamps.wall + (0 if stamps.elapsed is None else stamps.elapsed)
+        return Placed(_localize(wall, stated[0], True), tz or stated[0])
     zones = [tz] if tz else stated
     if stamps.elapsed is not None:
         if not zones:
@@ -168,9 +170,6 @@ def _zone_of_offsets(utc: Array, offsets: Array) -> Zone:
     if (offsets == offsets[0]).all():
         return fixed_zone(offsets[0])
     for zone in _BY_OFFSETS:
-        if (
-            nanoseconds(to_index(utc, None).tz_localize("UTC").tz_convert(zone).tz_localize(None))
-            == utc + offsets
-        ).all():
+        if (nanoseconds(in_zone(utc, zone).tz_localize(None)) == utc + offsets).all():
             return zone
     return "UTC"

@@ -105,6 +105,7 @@ def _tidy(cells: pa.Array, missing: Sequence[str]) -> tuple[pa.Array, str]:
     unit = units[0].as_py() if len(units) == 1 else ""
     if unit:
         cells = pc.replace_substring_regex(cells, _SUFFIX, "")
+    cells = pc.if_else(matches(cells, "[０-９．，－]+"), pc.utf8_normalize(cells, "NFKC"), cells)
     for pattern, replacement in _RESPELT:
         cells = pc.replace_substring_regex(cells, pattern, replacement)
     return cells, unit

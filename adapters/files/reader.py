@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from finestep.resamplers.clock import DAY_NS, Step, check_size, to_index
+from finestep.resamplers.clock import DAY_NS, Step, check_size
 from finestep.resamplers.contract import LABELS
 from finestep.resamplers.errors import InputError, check_choice
 from finestep.resamplers.task import Array
@@ -24,7 +24,7 @@ from .reading import Reading
 from .sheet import Sheet, Where, find, listing, quote, select, unique_names
 from .spelling import filled
 from .stamps import Stamps, read_stamps
-from .zones import Zone, parse_zone, stated_zones
+from .zones import Zone, in_zone, parse_zone, stated_zones
 
 ByName = str | Mapping[str, str] | None
 
@@ -162,7 +162,7 @@ def _on_clock(
     if repeated:
         notes.append(f"left out {repeated} rows that repeat others")
     instants, first, at = np.unique(placed.utc[kept], return_index=True, return_inverse=True)
-    index = month_starts(to_index(instants, placed.zone).rename("time"))
+    index = month_starts(in_zone(instants, placed.zone).rename("time"))
     found = find_step(index, lines[kept][first], step)
     check_size(len(index) * len(values) * len(body.series), "one column for each series")
     wide = np.full((len(values), len(body.series), len(index)), np.nan)
@@ -218,7 +218,7 @@ def _descriptions(sheet: Sheet, body: _Body) -> dict[str, list[str]]:
     for column, numbers in body.numbers.items():
         for code, series in enumerate(body.series):
             name = series if series and len(body.numbers) == 1 else f"{series} {column}".strip()
-            units = units_of_rows(sheet, body.texts, members.get(code))
+            units = units_of_rows(sheet, body.texts, members[code]) if body.texts else []
             if len(units) > 1:
                 raise InputError(
                     f"{quote(name)} comes in several units: {listing(units)}. "
@@ -239,29 +239,35 @@ def _understood(
     names = list(timed.frame)
     if timed.frame.isna().all(axis=None):
         raise InputError(f"There are no values in {listing(names)}, only gaps. Choose --column.")
-    given = {name: kind for key, kind in kinds.items() for name in select([key], names)}
-    labelled = {n: end for key, end in labels.items() if key != "*" for n in select([key], names)}
+    ends = _by_column(labels, names)
     if labels.get("*") == "start":
-        labelled = dict.fromkeys(names, "start") | labelled
-    natures, assumed, doubted = {}, [], []
-    for name, values in zip(names, timed.frame.to_numpy().T, strict=True):
-        own = next(filter(None, (infer_kind(text, values) for text in about[name])), None)
-        if name not in given and own and own not in KINDS:
+        ends = dict.fromkeys(names, "start") | ends
+    shown = {
+        name: next(filter(None, (infer_kind(text, values) for text in about[name])), None)
+        for name, values in zip(names, timed.frame.to_numpy().T, strict=True)
+    }
+    # One kind for all columns must not smooth or divide the price that stands beside them.
+    spared = {"step"} if set(shown.values()) != {"step"} else set()
+    given = {name: kinds["*"] for name in names if "*" in kinds and shown[name] not in spared}
+    given |= _by_column(kinds, names)
+    natures = {name: given.get(name) or shown[name] or "mean" for name in names}
+    for name, nature in natures.items():
+        if nature not in KINDS:
+            flags = (f"--kind {quote(f'{name}={kind}')}" for kind in nature.split(" or "))
             raise InputError(
-                f"The header does not settle whether {quote(name)} is {own}, and the wrong one "
-                f"would spoil it. Give --kind {' or --kind '.join(own.split(' or '))}, or for this "
-                f"column alone --kind {quote(f'{name}={own.split()[0]}')}."
+                f"The header does not settle whether {quote(name)} is {nature}, and the wrong "
+                f"kind would spoil it. Give {' or '.join(flags)}."
             )
-        natures[name] = given.get(name) or own or "mean"
-        if not own and name not in given:
-            assumed.append(name)
-        if own in ("sum", "step", "cumulative") and natures[name] == "mean":
-            doubted.append(f"{quote(name)} looks like a {own}, but is taken as a mean, as told")
-    return Reading(
-        timed.frame,
-        timed.step,
-        natures,
-        timed.labels | labelled,
-        assumed,
-        timed.notes + doubted[:3],
-    )
+    doubts = [
+        f"{quote(name)} looks like kind {shown[name]}, and is taken as {kind} as told"
+        for name, kind in given.items()
+        if shown[name] in ("sum", "step", "cumulative") and kind != shown[name]
+    ]
+    assumed = [name for name in names if not shown[name] and name not in given]
+    notes = timed.notes + doubts[:3]
+    return Reading(timed.frame, timed.step, natures, timed.labels | ends, assumed, notes)
+
+
+def _by_column(option: dict[str, str], names: list[str]) -> dict[str, str]:
+    patterns = {key: value for key, value in option.items() if key != "*"}
+    return {name: value for key, value in patterns.items() for name in select([key], names)}

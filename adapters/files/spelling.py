@@ -11,11 +11,11 @@ from finestep.resamplers.task import Array
 _DATES = (
     r"\d{4}[-/.]\d\d?[-/.]\d\d?",
     r"\d\d?[-/.] ?\d\d?[-/.] ?(?:\d{4}|\d\d)",
-    r"\d\d?\.?[-/ ]?\pL{3,9}\.?[-/, ]*(?:\d{4}|\d\d)",
-    r"\pL{3,9}\.?[-/ ]\d\d?[-/, ]+\d{4}",
+    r"\d\d?\.?[-/ ]?[a-zà-ÿ]{3,9}\.?[-/, ]*(?:\d{4}|\d\d)",
+    r"[a-zà-ÿ]{3,9}\.?[-/ ]\d\d?[-/, ]+\d{4}",
     r"(?:19|20)\d\d(?:0[1-9]|1[0-2])[0-3]\d",
     r"(?:19|20)\d\d[-/][01]\d|[01]\d/(?:19|20)\d\d",
-    r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\pL*[- ]\d{4}",
+    r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-zà-ÿ]*[- ]\d{4}",
 )
 DATE = "|".join(_DATES)
 CLOCK = r"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[ap]m)?|\d\d? ?[ap]m"
@@ -27,7 +27,7 @@ def _stamp(group: str) -> str:
     """A date, a time of day and an offset. `group` opens each part, and may name it."""
     date, clock, offset = (group.format(name) for name in ("date", "clock", "offset"))
     return (
-        rf"(?:\pL{{2,10}}\.?,? )??{date}{DATE})"
+        rf"(?:[a-zà-ÿ]{{2,10}}\.?,? )??{date}{DATE})"
         rf"(?:[T_ ,:-]*{clock}{CLOCK}|\d\d?[.h]\d\d(?:\.\d\d)?|(?:\d\d){{1,3}})(?: Uhr| h)?)?"
         rf"(?: ?\(?{offset}{OFFSET})\)?)?"
     )

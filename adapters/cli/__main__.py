@@ -1,0 +1,5 @@
+"""`python -m finestep.adapters.cli`."""
+
+from .app import main
+
+main()

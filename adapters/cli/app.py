@@ -1,0 +1,280 @@
+"""The commands: their options and help, and the order of their steps."""
+
+import inspect
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Option
+
+from ..faults import plain_errors
+from .options import Bounds, Format, GuideColumn, Guides, Location, Output, Plot, Seed, Source, To
+
+STDOUT = Path("-")
+
+# Plain help: rich's would take as long again to load.
+app = typer.Typer(
+    name="finestep",
+    help="""Resample energy time series in your own files, and keep their energy.
+
+    \b
+    Examples:
+      finestep upsample meter.csv --to 15min -o quarters.csv
+      finestep downsample quarters.csv --to 1h -o hours.csv
+      finestep fill gappy.csv -o whole.csv
+      finestep fit hours.csv --to 15min --method gat -o model.safetensors
+      finestep score quarters.csv --from 1h
+    """,
+    add_completion=False,
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+
+
+def main() -> None:
+    app(prog_name="finestep")
+
+
+def command(function: Callable[..., None]) -> Callable[..., None]:
+    """Register `function`, with its first parameter spread out into the options of `Source`."""
+    shared = inspect.signature(Source).parameters
+    own = list(inspect.signature(function).parameters.values())[1:]
+    parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in (*own, *shared.values())]
+
+    def run(**given: Any) -> None:
+        from finestep.resamplers.errors import InputError
+
+        with plain_errors():
+            try:
+                function(Source(**{name: given.pop(name) for name in shared}), **given)
+            except InputError as error:
+                raise InputError(_as_flags(str(error))) from error
+            except BrokenPipeError:  # the reader has seen enough, and typer ends quietly
+                raise
+            except OSError as error:
+                raise InputError(f"Cannot write the result: {error}. Check the disk.") from error
+
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {p.name: p.annotation for p in parameters}
+    app.command(function.__name__, help=function.__doc__)(run)
+    return function
+
+
+def _as_flags(message: str) -> str:
+    """The library names its arguments, where a user of the command needs its flags."""
+    names = "to|step|guides|fine|max_gap|bounds|location|lookahead"
+    return re.sub(
+        rf'`({names})`|\b({names})="(\w+)"|\b(max_gap)\b',
+        lambda m: f"--{(m[1] or m[2] or m[4]).replace('_', '-')} {m[3] or ''}".strip(),
+        message,
+    )
+
+
+@command
+def upsample(
+    source: Source,
+    to: To,
+    output: Output = STDOUT,
+    method: Annotated[
+        str,
+        Option(
+            help="auto (least error), realistic, spline, linear, hold, gp, gat, or a model file."
+        ),
+    ] = "auto",
+    guides: Guides = None,
+    guide_column: GuideColumn = None,
+    location: Location = None,
+    bounds: Bounds = None,
+    initial: Annotated[
+        list[str] | None,
+        Option(
+            metavar="[NAME=]VALUE",
+            help="The charge of a stored-end column before the first row; cyclic for its last.",
+        ),
+    ] = None,
+    lookahead: Annotated[
+        int | None, Option(help="How many later rows a result may depend on. Default: all.")
+    ] = None,
+    seed: Seed = 0,
+    plot: Plot = None,
+    form: Format = None,
+) -> None:
+    """Split each interval into finer ones with the same energy.
+
+    \b
+    Examples:
+      finestep upsample meter.csv --to 15min -o quarters.csv --plot check.html
+      finestep upsample load.csv --to 1min --method realistic --seed 3 -o minutes.parquet
+      finestep upsample export.csv --to 5min --where 'Register=Offtake*' --column Volume
+      finestep upsample plan.csv --to 15min --kind battery_kw=step --format mosaik -o world.csv
+    """
+    from ..files.resample import refine
+    from . import inputs, outputs
+
+    outputs.check_targets(output, plot, form, [source.file, guides, Path(method)])
+    before = inputs.read(source)
+    outputs.check_rows(before, to)
+    after = refine(
+        before,
+        to,
+        inputs.initial_charges(initial, before),
+        method=method,
+        guides=inputs.guides(guides, guide_column, source, before),
+        bounds=inputs.bounds(bounds, before),
+        lookahead=lookahead,
+        seed=seed,
+        **inputs.location(location),
+    )
+    outputs.deliver(before, after, method, output, form, plot)
+
+
+@command
+def downsample(
+    source: Source, to: To, output: Output = STDOUT, plot: Plot = None, form: Format = None
+) -> None:
+    """Join intervals into coarser ones. One that is not wholly known is left empty.
+
+    \b
+    Examples:
+      finestep downsample quarters.csv --to 1h -o hours.csv
+      finestep downsample gas_meter.csv --differences --to 1D -o days.xlsx
+    """
+    from ..files.resample import coarsen
+    from . import inputs, outputs
+
+    outputs.check_targets(output, plot, form, [source.file])
+    before = inputs.read(source)
+    outputs.deliver(before, coarsen(before, to), None, output, form, plot)
+
+
+@command
+def fill(
+    source: Source,
+    output: Output = STDOUT,
+    method: Annotated[
+        str, Option(help="auto, realistic, linear, previous_day, wgan, or a model file.")
+    ] = "auto",
+    max_gap: Annotated[
+        str | None, Option(metavar="STEP", help="Leave longer gaps empty, as in 6h.")
+    ] = None,
+    guides: Guides = None,
+    guide_column: GuideColumn = None,
+    bounds: Bounds = None,
+    seed: Seed = 0,
+    plot: Plot = None,
+    form: Format = None,
+) -> None:
+    """Fill the gaps. Known values never change.
+
+    \b
+    Examples:
+      finestep fill gappy.csv -o whole.csv --plot check.png
+      finestep fill pv.csv --guides neighbour.csv --max-gap 2D -o whole.csv
+    """
+    from ..files import resample
+    from . import inputs, outputs
+
+    outputs.check_targets(output, plot, form, [source.file, guides, Path(method)])
+    before = inputs.read(source)
+    after = resample.fill(
+        before,
+        method,
+        guides=inputs.guides(guides, guide_column, source, before),
+        bounds=inputs.bounds(bounds, before),
+        max_gap=max_gap,
+        seed=seed,
+    )
+    outputs.deliver(before, after, method, output, form, plot)
+
+
+@command
+def fit(
+    source: Source,
+    output: Annotated[Path, Option("--output", "-o", help="The model file to write.")],
+    to: Annotated[
+        str | None,
+        Option(metavar="STEP", help="The step to upsample to. Without it, a model for `fill`."),
+    ] = None,
+    method: Annotated[str, Option(help="The method to train.")] = "gat",
+    fine: Annotated[
+        Path | None, Option(help="Measured values at the step --to, for a part of the span.")
+    ] = None,
+    guides: Guides = None,
+    guide_column: GuideColumn = None,
+    option: Annotated[
+        list[str] | None, Option(metavar="NAME=VALUE", help="A setting of the method.")
+    ] = None,
+    seed: Seed = 0,
+) -> None:
+    """Train a model on your data, to give as --method later.
+
+    \b
+    Examples:
+      finestep fit hours.csv --to 15min --method gat -o model.safetensors
+      finestep fit hours.csv --to 15min --method unet --fine march.csv -o model.safetensors
+      finestep upsample hours.csv --to 15min --method model.safetensors -o quarters.csv
+    """
+    from finestep import resamplers
+
+    from . import inputs, outputs, summary
+
+    outputs.check_files([output], [source.file, fine, guides])
+    data = inputs.learnable(inputs.read(source))
+    model = resamplers.fit(
+        method,
+        data.frame,
+        to,
+        kind=data.kinds,
+        label=data.labels,
+        step=str(data.step),
+        fine=inputs.fine(fine, source, data),
+        guides=inputs.guides(guides, guide_column, source, data),
+        seed=seed,
+        **inputs.settings(option),
+    )
+    model.save(output)
+    summary.tell(summary.understood(data), f"Wrote the {method} model to {output}.")
+
+
+@command
+def score(
+    source: Source,
+    coarse: Annotated[
+        str, Option("--from", metavar="STEP", help="The coarse step to start from, as in 1h.")
+    ],
+    to: Annotated[
+        str | None, Option(metavar="STEP", help="The step to score at. Default: the file's.")
+    ] = None,
+    methods: Annotated[
+        str | None,
+        Option(metavar="A,B,...", help="Names or model files. Default: all that need no training."),
+    ] = None,
+    output: Annotated[
+        Path | None, Option("--output", "-o", help="Write the table as CSV, too.")
+    ] = None,
+    seed: Seed = 0,
+    plot: Plot = None,
+) -> None:
+    """Rank the methods on your own fine data.
+
+    The data is coarsened to --from, each method brings it back, and the result is held against
+    the original.
+
+    \b
+    Examples:
+      finestep score quarters.csv --from 1h
+      finestep score minutes.csv --from 1h --to 15min --methods hold,auto,gat -o ranks.csv
+    """
+    from . import inputs, outputs, ranking, summary
+
+    names = [name.strip() for name in methods.split(",")] if methods else ranking.untrained()
+    outputs.check_plot(plot)
+    outputs.check_files([output, plot], [source.file, *map(Path, names)])
+    data = inputs.learnable(inputs.read(source))
+    trial = ranking.compare(data, coarse, to, names, seed)
+    summary.tell(summary.understood(data))
+    outputs.deliver_ranking(trial, output, plot)

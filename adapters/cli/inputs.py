@@ -1,0 +1,150 @@
+"""From the text of the options to the library's arguments."""
+
+import json
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from finestep.resamplers.errors import InputError
+
+from ..files import Reading, read_series
+from ..files.resample import SHAPED
+from ..files.sheet import listing, select
+from .options import Source
+
+
+def read(source: Source) -> Reading:
+    where: dict[str, list[str]] = {}
+    for entry in source.where or ():
+        name, text = _assignment("--where", entry)
+        where.setdefault(name, []).append(text)
+    reading = read_series(
+        source.file,
+        columns=source.column,
+        kind=_by_name(source.kind),
+        label=_by_name(source.label),
+        where=where,
+        step=source.step,
+        time_column=source.time_column,
+        sheet=source.sheet,
+        **_habits(source),
+    )
+    if source.differences and not reading.having("cumulative"):
+        raise InputError("--differences needs meter readings. Name them with --kind cumulative.")
+    return reading.differences() if source.differences else reading
+
+
+def learnable(reading: Reading) -> Reading:
+    """The columns whose shape is up to the method. A meter counts by its use."""
+    reading = reading.differences()
+    shaped = reading.having(*SHAPED)
+    names = [name for name in shaped if reading.frame[name].nunique() > 1]
+    if not names:
+        raise InputError(
+            "No column is left to the method: prices, schedules, charges and constants come out "
+            "the same with each. Choose another --column, or correct --kind."
+        )
+    rest = [name for name in reading.natures if name not in names]
+    notes = [f"left out, as no method shapes them: {listing(rest, 5)}"] if rest else []
+    return replace(reading.only(names), notes=reading.notes + notes)
+
+
+def guides(
+    path: Path | None, columns: list[str] | None, source: Source, data: Reading
+) -> pd.DataFrame | None:
+    if path is None:
+        return None
+    guide = _beside(read_series(path, columns=columns, **_habits(source)), data, path)
+    return guide.frame.dropna(axis=1, how="all")
+
+
+def fine(path: Path | None, source: Source, data: Reading) -> pd.DataFrame | None:
+    if path is None:
+        return None
+    measured = read_series(path, label=_by_name(source.label).get("*"), **_habits(source))
+    return _beside(measured, data, path).frame
+
+
+def _habits(source: Source) -> dict[str, Any]:
+    """What holds for all of a user's files."""
+    names = ("tz", "day_first", "decimal", "encoding")
+    return {name: getattr(source, name) for name in names} | {"missing": source.missing or ()}
+
+
+def _beside(other: Reading, data: Reading, path: Path) -> Reading:
+    """A second file, stamped like the data."""
+    if (other.frame.index.tz is None) != (data.frame.index.tz is None):
+        raise InputError(
+            f"Only one of the input and {path} states its time zone. Give the other's as --tz."
+        )
+    return other.differences().relabelled(next(iter(data.labels.values())))
+
+
+def bounds(entries: list[str] | None, data: Reading) -> dict[str, tuple[float | None, ...]]:
+    return {
+        name: _pair("--bounds", text, "0,100 or 0,")
+        for name, text in _by_column(entries, list(data.natures)).items()
+    }
+
+
+def location(text: str | None) -> dict[str, Any]:
+    if text is not None and None in (degrees := _pair("--location", text, "52.5,13.4")):
+        raise InputError("--location needs both its numbers, as in 52.5,13.4.")
+    return {} if text is None else {"location": degrees}
+
+
+def initial_charges(entries: list[str] | None, data: Reading) -> dict[str, float]:
+    stores = data.having("stored-end")
+    if entries and not stores:
+        raise InputError("--initial is for a column of --kind stored-end. Name that column.")
+    return {
+        name: data.frame[name].iloc[-1]
+        if text == "cyclic"
+        else _number("--initial", text, "20 or cyclic")
+        for name, text in _by_column(entries, stores).items()
+    }
+
+
+def settings(entries: list[str] | None) -> dict[str, Any]:
+    given: dict[str, Any] = dict(_assignment("--option", entry) for entry in entries or ())
+    for name, text in given.items():
+        if name in ("method", "data", "to", "kind", "label", "step", "fine", "guides", "seed"):
+            raise InputError(f"{name} is no setting of the method. Give it with its own flag.")
+        with suppress(ValueError):
+            given[name] = json.loads(text)
+    return given
+
+
+def _assignment(flag: str, entry: str) -> tuple[str, str]:
+    name, sign, text = entry.partition("=")
+    if not (name and sign):
+        raise InputError(f"{flag} {entry!r} lacks a name or its '='. Write it as NAME=VALUE.")
+    return name.strip(), text.strip()
+
+
+def _by_name(entries: list[str] | None) -> dict[str, str]:
+    """Entries of the form [NAME=]VALUE. One without a name is for all, and comes first."""
+    parts = sorted((entry.rpartition("=") for entry in entries or ()), key=lambda p: bool(p[0]))
+    return {name or "*": value.strip().lower() for name, _, value in parts}
+
+
+def _by_column(entries: list[str] | None, names: list[str]) -> dict[str, str]:
+    given = _by_name(entries)
+    return {name: text for pattern, text in given.items() for name in select([pattern], names)}
+
+
+def _pair(flag: str, text: str, example: str) -> tuple[float | None, ...]:
+    if text.count(",") != 1:
+        raise InputError(f"{flag} takes two numbers and a comma between them, as in {example}.")
+    return tuple(_number(flag, part, example) if part.strip() else None for part in text.split(","))
+
+
+def _number(flag: str, text: str, example: str) -> float:
+    with suppress(ValueError):
+        if not np.isnan(number := float(text)):
+            return number
+    raise InputError(f"{text!r} in {flag} is not a number. Write it as in {example}.")

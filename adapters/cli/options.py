@@ -1,0 +1,95 @@
+"""The options that several commands share."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+To = Annotated[str, Option("--to", metavar="STEP", help="The new step: 15min, 1h, 1D or MS.")]
+Output = Annotated[
+    Path,
+    Option(
+        "--output",
+        "-o",
+        help="A .csv, .csv.gz, .parquet or .xlsx file; - is standard output.",
+        readable=False,
+    ),
+]
+Format = Annotated[
+    str | None,
+    Option("--format", help="csv, parquet, xlsx, or mosaik for mosaik-csv. Default: by ending."),
+]
+Plot = Annotated[Path | None, Option(help="Draw before and after into this .html or .png file.")]
+Guides = Annotated[
+    Path | None, Option(help="A file of series that move with the data, such as a nearby plant.")
+]
+GuideColumn = Annotated[
+    list[str] | None, Option(metavar="NAME", help="A column of --guides to use. Default: all.")
+]
+Bounds = Annotated[
+    list[str] | None,
+    Option(metavar="[NAME=]LOW,HIGH", help="Limits of the new values. A side may be empty."),
+]
+Location = Annotated[
+    str | None, Option(metavar="LAT,LON", help="Where PV or irradiance was measured, in degrees.")
+]
+Seed = Annotated[int, Option(help="For methods that draw or train.")]
+
+
+@dataclass(frozen=True)
+class Source:
+    """The input file, and how to read it. Every command has these options."""
+
+    file: Annotated[
+        Path,
+        Argument(
+            metavar="IN", help="CSV, gzip, Excel or Parquet; - is standard input.", readable=False
+        ),
+    ]
+    column: Annotated[
+        list[str] | None,
+        Option("--column", "-c", metavar="NAME", help="Keep this column. Repeat it, or use *."),
+    ] = None
+    kind: Annotated[
+        list[str] | None,
+        Option(
+            metavar="[NAME=]KIND",
+            help="mean (kW), sum (kWh), instant (temperature), angle, step (price, schedule), "
+            "cumulative (meter readings), stored (charge) or stored-end (charge after each row's "
+            "interval, as in PyPSA). Default: from the header.",
+        ),
+    ] = None
+    label: Annotated[
+        list[str] | None,
+        Option(metavar="[NAME=]start|end", help="Which edge of its interval a stamp marks."),
+    ] = None
+    tz: Annotated[
+        str | None, Option(metavar="ZONE", help="The zone of local stamps: Europe/Berlin, +01:00.")
+    ] = None
+    where: Annotated[
+        list[str] | None,
+        Option(metavar="NAME=TEXT", help="Keep only the rows with this text; * is any text."),
+    ] = None
+    differences: Annotated[
+        bool, Option("--differences", help="Turn meter readings into the use in each interval.")
+    ] = False
+    step: Annotated[
+        str | None, Option("--step", help="The file's step, where its rows do not show it.")
+    ] = None
+    day_first: Annotated[
+        bool | None, Option("--day-first/--month-first", help="How to read 01/02/2024.")
+    ] = None
+    decimal: Annotated[
+        str | None, Option(metavar=".|,", help="The decimal mark, to settle 1.234.")
+    ] = None
+    missing: Annotated[
+        list[str] | None, Option(metavar="TEXT", help="One more mark for a missing value.")
+    ] = None
+    time_column: Annotated[
+        str | None, Option(metavar="NAME", help="The column of stamps, if there are several.")
+    ] = None
+    sheet: Annotated[str | None, Option(metavar="NAME", help="The worksheet to read.")] = None
+    encoding: Annotated[
+        str | None, Option(metavar="NAME", help="If the text is not UTF-8: cp1252, utf-16.")
+    ] = None

@@ -1,0 +1,133 @@
+"""Time series as CSV, gzip, Parquet or Excel, or as mosaik-csv reads them."""
+
+import csv
+import gzip
+import io
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from finestep.resamplers.atomic import atomic_path
+from finestep.resamplers.clock import nanoseconds
+from finestep.resamplers.errors import InputError
+from finestep.resamplers.progress import track
+
+from .tables import as_text
+
+BLOCK_VALUES = 500_000
+EXCEL_SHAPE = (1_048_575, 16_383)
+_ENDINGS = {".parquet": "parquet", ".pq": "parquet", ".xlsx": "xlsx"}
+
+
+def format_of(path: Path) -> str:
+    return _ENDINGS.get(path.suffix.lower(), "csv")
+
+
+def write_series(frame: pd.DataFrame, path: Path, form: str | None = None) -> None:
+    """Write the frame whole or not at all. The path "-" is standard output."""
+    write = FORMATS[form or format_of(path)]
+    if str(path) == "-":
+        write(frame, sys.stdout.buffer)
+        sys.stdout.buffer.flush()
+    elif path.exists() and not path.is_file():  # a pipe or a device must not be replaced
+        with path.open("wb") as stream:
+            write(frame, stream)
+    else:
+        with atomic_path(path) as scratch, scratch.open("wb") as stream:
+            if path.suffix.lower() != ".gz":
+                return write(frame, stream)
+            # Digits hardly pack better at a higher level, which takes five times as long.
+            with gzip.GzipFile("", "wb", 1, stream, mtime=0) as packed:
+                write(frame, packed)
+
+
+def _csv(frame: pd.DataFrame, stream: IO[bytes], time: str = "time", joint: str = "T") -> None:
+    header = io.StringIO()
+    csv.writer(header, lineterminator="\n").writerow([time, *map(as_text, frame.columns)])
+    stream.write(header.getvalue().encode())
+    stamps = nanoseconds(frame.index)
+    unit = next(
+        u for u, ns in {"s": 10**9, "ms": 10**6, "ns": 1}.items() if not (stamps % ns).any()
+    )
+    values, rows = frame.to_numpy().T, max(BLOCK_VALUES // frame.shape[1], 2_000)
+    options = pyarrow.csv.WriteOptions(include_header=False, quoting_style="none")
+    starts = range(0, len(frame), rows)
+    for start in track(starts, "Writing", len(starts), len(starts) > 8):
+        times = _iso(frame.index[start : start + rows], unit, joint)
+        cells = [pa.array(column[start : start + rows], from_pandas=True) for column in values]
+        block = pa.table([times, *cells], names=list(map(str, range(len(cells) + 1))))
+        pyarrow.csv.write_csv(block, text := pa.BufferOutputStream(), options)
+        stream.write(text.getvalue())
+
+
+def _iso(index: pd.DatetimeIndex, unit: str, joint: str) -> pa.Array:
+    wall = index.tz_localize(None)
+    text = pc.replace_substring(
+        pa.array(wall.as_unit(unit).to_numpy()).cast(pa.string()), " ", joint
+    )
+    if index.tz is None:
+        return text
+    minutes, codes = np.unique(
+        (nanoseconds(wall) - nanoseconds(index)) // (60 * 10**9), return_inverse=True
+    )
+    marks = [f"{'-' if m < 0 else '+'}{abs(m) // 60:02}:{abs(m) % 60:02}" for m in minutes]
+    return pc.binary_join_element_wise(text, pa.array(marks).take(codes), "")
+
+
+def _mosaik(frame: pd.DataFrame, stream: IO[bytes]) -> None:
+    """mosaik-csv knows no gap and no clock change, so the first row's offset holds throughout."""
+    for row, column in np.argwhere(frame.isna().to_numpy())[:1]:
+        raise InputError(
+            f"{frame.columns[column]!r} has no value at {frame.index[row]}, and mosaik-csv would "
+            "hand that on as NaN. Run `finestep fill` first, or leave the column out."
+        )
+    steady = frame.index[0].tz_localize(None) + (frame.index - frame.index[0])
+    stream.write(b"Data\n")
+    _csv(frame.set_axis(steady), stream, "Date", " ")
+
+
+def _parquet(frame: pd.DataFrame, stream: IO[bytes]) -> None:
+    stream.write(frame.rename_axis("time").to_parquet())
+
+
+def _excel(frame: pd.DataFrame, stream: IO[bytes]) -> None:
+    from openpyxl import Workbook
+    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
+
+    if np.greater(frame.shape, EXCEL_SHAPE).any():
+        raise InputError(
+            f"A worksheet holds {EXCEL_SHAPE[0]:,} rows of {EXCEL_SHAPE[1]:,} values, and the "
+            f"result has {len(frame):,} of {frame.shape[1]:,}. Write CSV or Parquet instead."
+        )
+    book = Workbook(write_only=True)
+    sheet = book.create_sheet("series")
+
+    def cell(text: str, data_type: str) -> WriteOnlyCell:
+        made = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub(" ", text))
+        made.data_type = data_type
+        return made
+
+    sheet.column_dimensions["A"].width = 26
+    sheet.append([cell(name, "s") for name in ["time", *frame.columns]])  # never a formula
+    # Excel has no zones, so a stamp with an offset stays text.
+    times = frame.index if frame.index.tz is None else map(pd.Timestamp.isoformat, frame.index)
+    rows = zip(times, frame.to_numpy(), strict=True)
+    for time, row in track(rows, "Writing", len(frame), frame.size > 50_000):
+        # Left to itself, openpyxl rounds to 16 digits.
+        sheet.append([time, *(None if np.isnan(v) else cell(repr(v), "n") for v in row.tolist())])
+    book.save(stream)
+
+
+FORMATS: dict[str, Callable[[pd.DataFrame, Any], None]] = {
+    "csv": _csv,
+    "mosaik": _mosaik,
+    "parquet": _parquet,
+    "xlsx": _excel,
+}

@@ -1,0 +1,119 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from finestep.adapters.files.kinds import header_kind
+from finestep.resamplers import InputError
+
+HEADERS = {
+    "mean": [
+        "load_kw",
+        "P # [W]",
+        "activePowerKW",
+        "Globalstrahlung [W/m²]",
+        "ghi_wm2",
+        "Day-ahead Total Load Forecast [MW]",
+        "Energy demand (kW)",
+        "Wirkleistung",
+        "flow (m³/h)",
+        "MWh/h",
+        "battery_kw",
+    ],
+    "sum": [
+        "energy_kwh",
+        "Verbrauch (kWh)",
+        "consumptionKWh",
+        "Netzlast [MWh] Originalauflösungen",
+        "Import tariff 1 kWh",
+        "Battery discharge (Wh)",
+        "rain (mm)",
+        "gas m³",
+        "irradiation (Wh/m2)",
+        "cost_eur",
+        "energy",
+    ],
+    "step": [
+        "price",
+        "price_eur_per_mwh",
+        "Belgien [€/MWh]",
+        "Arbeitspreis ct/kWh",
+        "eur_mwh",
+        "Unit rate (p/kWh)",
+        "SpotPriceDKK",
+        "LMP ($/MWh)",
+        "dispatch_mw",
+        "Fahrplan [kW]",
+        "p_set",
+        "carbon intensity gCO2eq/kWh",
+    ],
+    "instant": ["temperature_2m (°C)", "Luftfeuchtigkeit [%]", "wind speed (m/s)", "wind (km/h)"],
+    "angle": ["wind_direction_10m (°)", "Windrichtung"],
+    "stored": ["soc_mwh", "state_of_charge", "Stored energy [MWh]", "battery level kWh"],
+    "stored or sum": ["battery_kwh", "Speicher [MWh]", "store_e_mwh"],
+    "step or sum": ["EUR"],
+    None: ["value", "GS_10", "column_2", "west"],
+}
+
+
+@pytest.mark.parametrize(("kind", "headers"), HEADERS.items())
+def test_what_a_header_settles(kind, headers):
+    assert {header: header_kind(header) for header in headers} == dict.fromkeys(headers, kind)
+
+
+def table(**columns):
+    frame = pd.DataFrame(columns)
+    return frame.set_axis(pd.date_range("2024-01-01", periods=len(frame), freq="h")).to_csv()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "time,a\n,kWh\n{}",
+        "time,a\n[UTC],[kWh]\n{}",
+        "Unit: kWh\ntime,a\n{}",
+        "time,a\n{}\na: what was used (kWh)\n",
+    ],
+)
+def test_a_unit_beside_the_header(read, text):
+    assert read(text.format("2024-01-01 00:00,3\n2024-01-01 01:00,2\n")).kinds == {"a": "sum"}
+
+
+def test_an_open_header_is_asked_about(read):
+    text = table(battery_kwh=[3, 1, 2], load_kw=[1, 2, 1])
+    with pytest.raises(InputError, match="--kind 'battery_kwh=stored' or --kind 'battery_kwh=sum'"):
+        read(text)
+    assert read(text, kind={"battery*": "stored"}).kinds == {
+        "battery_kwh": "instant",
+        "load_kw": "mean",
+    }
+
+
+def test_one_kind_for_all_spares_the_price_beside_them(read):
+    text = table(used=[3, 1, 2], price=[1, 2, 1])
+    assert read(text, kind="sum").kinds == {"used": "sum", "price": "step"}
+    assert read(text, kind={"price": "mean"}).kinds["price"] == "mean"
+    assert read(text, kind="mean", columns="price").kinds == {"price": "mean"}
+
+
+USE = np.random.default_rng(0).uniform(0, 2, 72).round(3)
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "nature"),
+    [
+        ("energy_kwh", USE.cumsum(), "cumulative"),
+        ("gas", 1500 + USE.cumsum(), "cumulative"),
+        ("Zählerstand [kWh]", [5, 6, 8], "cumulative"),
+        ("import_kwh", [41200, 41201, 41202, 41203], "cumulative"),
+        ("yield today kWh", USE.reshape(3, 24).cumsum(1).ravel(), "cumulative"),
+        ("energy_kwh", USE, "sum"),
+        ("energy_kwh", range(72), "sum"),
+        ("total_kwh", [1, 2, 4, 7], "sum"),
+        ("meter reading kWh", USE, "sum"),
+        ("load_kw", USE.cumsum(), "mean"),
+        ("battery_kw", [50, 50, 0, -50, -20, 50], "step"),
+        ("battery_kw", USE - 1.1, "mean"),
+    ],
+)
+def test_what_the_values_show(read, name, values, nature):
+    assert read(table(**{name: values})).natures == {name: nature}
