@@ -1,25 +1,20 @@
 """Filling the gaps of pandas data."""
 
-from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from ..api import Guides, gather_fine, upsample
+from ..api import Guides
 from ..clock import Step, StepLike
-from ..contract import LABELS, Rules, outside_bounds
-from ..errors import InputError, check_choice, check_count
+from ..contract import Rules, outside_bounds
+from ..errors import InputError, check_count
 from ..frames import Bounds, Data, Piece, Table, assemble, parse_bounds, title
 from ..methods import Method, resolve_filler
-from ..noise import Noise
 from ..progress import track
-from ..split import Split
 from ..task import Array
 from .contract import close, unsupported
-from .days import Days
 from .filler import Filler, Record
-from .nights import find_nights
+from .records import records_of
 from .runs import Runs
 
 
@@ -54,7 +49,7 @@ def fill_gaps(
     _check_bounds(table, limits)
     longest = _longest_steps(max_gap, table.step)
     jobs = []
-    for row, record, scale in _records(table, model, guides, label, seed):
+    for row, record, scale in records_of(table, model, guides, label, seed):
         gaps = Runs.of(np.isnan(record.values))
         if longest is None:
             _check_evidence(table, record, gaps)
@@ -83,54 +78,8 @@ def fit_filler(
     learner: Any, data: Data, guides: Guides, step: StepLike | None, seed: int, **options: Any
 ) -> Filler:
     """One model of the class `learner` from the known stretches of all columns."""
-    found = _records(Table.of(data, step), learner, guides, "start", seed, complete_too=True)
+    found = records_of(Table.of(data, step), learner, guides, "start", seed, complete_too=True)
     return learner.learn([record for _, record, _ in found], **options)
-
-
-def _records(
-    table: Table,
-    model: Filler | type[Filler],
-    guides: Guides,
-    label: str,
-    seed: int,
-    complete_too: bool = False,
-) -> Iterator[tuple[int, Record, float]]:
-    """Each series that has gaps as the methods see it, with its row and its scale."""
-    check_count("seed", seed)
-    check_choice("label", label, LABELS)
-    if guides is not None and not model.takes_guides:
-        raise InputError(f"{model.name!r} cannot use guides. Leave them out, or use 'auto'.")
-    helpers = _aligned(guides, table, label)
-    clocks, step_s = Days.clocks(table), table.step.seconds
-    first = int(table.stamps[0]) // table.step.ns
-    for row, (name, given) in enumerate(zip(table.names, table.values, strict=True)):
-        missing = np.isnan(given)
-        if missing.all():
-            raise InputError(
-                f"{title(name)} has no values at all, so no method can fill it. Leave it out, or "
-                "give it at least one value and use method='linear' with max_gap."
-            )
-        if not (missing.any() or complete_too):
-            continue
-        scale = float(np.nanmax(np.abs(given))) or 1.0
-        values = given / scale
-        days = Days.best(clocks, values)
-        night, asleep = find_nights(values, days, step_s)
-        values[asleep] = 0
-        others = [not np.array_equal(guide, given, equal_nan=True) for guide in helpers]
-        noise = Noise.keyed([seed], [name], [None])
-        noise = replace(noise, keys=noise.keys ^ noise.fingerprint(values[None]).sum(1))
-        record = Record(name, values, night, days, step_s, first, helpers[others], noise, seed)
-        yield row, record, scale
-
-
-def _aligned(guides: Guides, table: Table, label: str) -> Array:
-    """The guides as (guides, steps) on the table's stamps."""
-    if guides is None:
-        return np.empty((0, len(table.stamps)))
-    if Table.of(guides, what="guides").step.ns > table.step.ns:
-        guides = upsample(guides, str(table.step), method="spline", label=label)
-    return gather_fine(guides, Split.of(table, table.step, label), "mean", label, "guides")[..., 0]
 
 
 def _longest_steps(max_gap: StepLike | int | None, step: Step) -> int | None:

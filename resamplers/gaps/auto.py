@@ -33,9 +33,9 @@ class Guesser:
 
     def __init__(self, record: Record) -> None:
         missing, guides = np.isnan(record.values), choose_guides(record)
-        self.guided = ~np.isnan(guides).all(0)
+        guided = ~np.isnan(guides).all(0)
         # Where the guides have a gap too, the series must stand alone.
-        cases = [(self.guided, guides), (~self.guided, guides[:0])]
+        cases = [(guided, guides), (~guided, guides[:0])]
         self.stacks = [
             (where, _Stack(replace(record, guides=its_guides)))
             for where, its_guides in cases

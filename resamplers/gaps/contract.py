@@ -10,7 +10,7 @@ from .nights import NEAR_DAYS
 from .runs import Runs
 
 LONGEST_NS = 56 * DAY_NS  # beyond this the season has changed
-ALWAYS_STEPS = 6  # so short a gap needs no more evidence than its ends
+BRIEF_STEPS, BRIEF_NS = 6, DAY_NS // 24  # so short a gap needs little more than its ends
 EVIDENCE_REACH = 3  # in gap lengths, on each side
 USUAL_RAMP = 0.95  # the quantile of the series' own changes beyond which one is a jump
 
@@ -18,9 +18,10 @@ USUAL_RAMP = 0.95  # the quantile of the series' own changes beyond which one is
 def unsupported(values: Array, gaps: Runs, step: Step) -> Runs:
     """The gaps that are longer than the known data around them, or than eight weeks."""
     reach = EVIDENCE_REACH * gaps.length
-    known = Runs(gaps.start - reach, gaps.stop + reach, gaps.size).total(~np.isnan(values))
-    longest = np.minimum(known, LONGEST_NS // step.ns)
-    return gaps.select(gaps.length > np.maximum(longest, ALWAYS_STEPS))
+    known = ~np.isnan(values)
+    around = Runs(gaps.start - reach, gaps.stop + reach, gaps.size).total(known)
+    brief = max(min(BRIEF_NS // step.ns, known.sum()), BRIEF_STEPS)
+    return gaps.select(gaps.length > np.maximum(around.clip(max=LONGEST_NS // step.ns), brief))
 
 
 def close(model: Filler, record: Record, gaps: Runs) -> Array:

@@ -1,6 +1,7 @@
 """A series folded into rows of days, so that a column is one time of day."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -22,19 +23,17 @@ class Days:
         """The table on the local clock, which people follow, and on the sun's, if that differs."""
         size, step = len(table.stamps), table.step
         wall = nanoseconds(to_index(table.stamps, table.zone).tz_localize(None))
-        first_weekday = int(wall[0] // DAY_NS + 3) % 7  # 1970 began on a Thursday
+        first_weekday = int(wall.min() // DAY_NS + 3) % 7  # 1970 began on a Thursday
         slots = DAY_NS // step.ns
         if slots <= 1:
             return [cls(np.arange(size), 1, first_weekday)]
         if size <= slots:  # no time of day comes twice
             return [cls(np.arange(size), size, first_weekday)]
         steady = table.stamps + (wall[0] - table.stamps[0])
-        clocks = [wall] if (wall == steady).all() else [wall, steady]
-        since = [clock - clock.min() // DAY_NS * DAY_NS for clock in clocks]
-        slot_ns = -(-DAY_NS // slots)
-        return [
-            cls(t // DAY_NS * slots + t % DAY_NS // slot_ns, slots, first_weekday) for t in since
-        ]
+        since = np.stack([wall, steady]) - wall.min() // DAY_NS * DAY_NS
+        local, solar = since // DAY_NS * slots + since % DAY_NS // -(-DAY_NS // slots)
+        clocks = [local] if (local == solar).all() else [local, solar]
+        return [cls(cells, slots, first_weekday) for cells in clocks]
 
     @classmethod
     def best(cls, clocks: list["Days"], values: Array) -> "Days":
@@ -52,7 +51,7 @@ class Days:
 
         return clocks[int(mismatch(clocks[1]) < 0.999 * mismatch(clocks[0]))]
 
-    @property
+    @cached_property
     def count(self) -> int:
         return int(self.cells.max()) // self.slots + 1
 

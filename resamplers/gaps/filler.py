@@ -18,7 +18,7 @@ JOIN_S = 7200.0  # how long a mismatch at a gap's end takes to fade
 
 @dataclass(frozen=True)
 class Record:
-    """One series on a gapless clock, scaled so that its largest size is 1."""
+    """One series on a gapless clock, scaled to lie within ±1."""
 
     name: Hashable
     values: Array  # NaN where missing

@@ -21,7 +21,8 @@ def find_nights(values: Array, days: Days, step_s: float) -> tuple[Array, Array]
         return np.full(len(values), np.nan), np.zeros(len(values), bool)
     peak = np.nanquantile(size, 0.995) or np.nanmax(size)  # a stray spike sets no scale
     hour = max(round(3600 / step_s), 1)
-    level, silent = _night_grid(days.fold(values), peak, hour)
+    dawn = DAWN if len(values) >= 2 * days.slots else FAINT  # one silence may be any gap
+    level, silent = _night_grid(days.fold(values), peak, hour, dawn)
     level, silent = days.unfold(level), days.unfold(silent)
 
     # A machine that runs on this one night, right up to the gap, did not stop for it.
@@ -38,7 +39,7 @@ def find_nights(values: Array, days: Days, step_s: float) -> tuple[Array, Array]
     return level, asleep
 
 
-def _night_grid(grid: Array, peak: float, hour: int) -> tuple[Array, Array]:
+def _night_grid(grid: Array, peak: float, hour: int, dawn: float) -> tuple[Array, Array]:
     """The level of the night in each cell, and where that night is one without records."""
     known = ~np.isnan(grid)
     quiet = np.abs(grid) <= QUIET * peak
@@ -60,8 +61,9 @@ def _night_grid(grid: Array, peak: float, hour: int) -> tuple[Array, Array]:
     profile = ratio(near(np.abs(np.nan_to_num(grid))), records)
     edge = nights.ends(profile)
     further = Runs(nights.start - hour, nights.stop + hour, nights.size).ends(profile)
-    steep = (edge > FALL * further) | (edge > DAWN * peak)
+    steep = (edge > FALL * further) | (edge > dawn * peak)
     falls = ~(steep & (edge > 2 * QUIET * peak)).any(0) & ~np.isnan(further).all(0)
+    falls &= nights.total(records > quiets) * 4 < nights.length  # else it is only sparse
     night = nights.select(falls | (nights.total(quiets > 0) * 2 > nights.length)).mask()
     level = ratio(near(np.where(quiet, grid, 0)), quiets, 0)
     return np.where(night, level, np.nan), night & (records <= stray)

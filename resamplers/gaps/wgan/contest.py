@@ -13,7 +13,7 @@ from .options import Options
 from .windows import Windows
 
 EPOCHS = 250
-BATCHES = (500, 1500)  # the fewest and the most, unless `epochs` is given
+BATCHES = (500, 1500)  # the fewest and the most, by default
 AVERAGING = 0.99  # the two sides circle their balance; the mean of the last weights sits on it
 
 
@@ -21,7 +21,7 @@ def train_generator(windows: Windows, options: Options) -> tuple[Generator, Hist
     contest = _Contest(windows, options)
     per_epoch = -(-len(windows) // options.batch)
     default = min(max(EPOCHS * per_epoch, BATCHES[0]), BATCHES[1])
-    batches = default if options.epochs is None else options.epochs * per_epoch
+    batches = options.batches or (options.epochs * per_epoch if options.epochs else default)
     sides = [
         ("critic", contest.critic_loss, contest.critic, options.critic_rate),
         ("generator", contest.generator_loss, contest.generator, options.generator_rate),

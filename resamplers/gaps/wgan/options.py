@@ -28,7 +28,8 @@ class Options:
     generator_rate: float = 2e-4
     critic_rate: float = 2e-3
     batch: int = 64
-    epochs: int | None = None  # passes over all windows; None adapts it to the series' length
+    epochs: int | None = None  # passes over all windows
+    batches: int | None = None  # in place of `epochs`; without either, the data's length decides
     draws: int = 32  # a fill is the mean of so many of the generator's paths
 
     @classmethod
@@ -41,7 +42,10 @@ class Options:
             if kinds[name] is float:
                 if not (isinstance(value, Real) and 0 <= float(value) < math.inf):
                     raise InputError(f"{name} must be a number of at least 0, not {value!r}.")
-            elif kinds[name] is not bool and not (name == "epochs" and value is None):
+            elif kinds[name] is bool:
+                if value not in (True, False):
+                    raise InputError(f"{name} must be True or False, not {value!r}.")
+            elif value is not None or kinds[name] is int:
                 check_count(name, value, 1)
         sizes = {"period": period, "history": 2 * period, "horizon": 3 * period, "stride": period}
         plain = {name: np.asarray(value).item() for name, value in given.items()}  # for JSON
