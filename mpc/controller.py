@@ -1,0 +1,171 @@
+"""The receding-horizon battery controller."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .battery import Array, Battery, Plan, grid_power_kw
+from .program import Program, compile_problem
+from .solver import Solver
+from .statement import Constraints, Cost, Design, Statement, state
+
+MAX_SIZE = 2_000_000  # batteries times steps; a year of quarters for 40 batteries is 1.4 million
+_BOTH_WAYS = 1e-4  # of full power: below this, using both directions is solver noise
+
+
+class Controller:
+    """Plans over `steps` steps of `step_h` hours, again and again, from one set-up.
+
+    It minimises the squared grid power or, if `priced`, the cost of energy. `cost` adds to that
+    objective (in kW² or €) and `constraints` to its limits; each is a function of `Terms`.
+    """
+
+    def __init__(
+        self,
+        batteries: Sequence[Battery],
+        steps: int = 96,
+        *,
+        step_h: float = 0.25,
+        split_weight: float = 0.05,
+        priced: bool = False,
+        cost: Cost | None = None,
+        constraints: Constraints | None = None,
+        tolerance: float = 1e-5,
+    ) -> None:
+        if not 0 < len(batteries) * steps <= MAX_SIZE:
+            raise ValueError(
+                f"{len(batteries)} batteries over {steps} steps cannot be planned. Give at least "
+                f"one of each, and at most {MAX_SIZE:,} in their product."
+            )
+        if not (0 < step_h < np.inf and 0 <= split_weight < np.inf):
+            raise ValueError("step_h must be above 0 and split_weight at least 0. Correct them.")
+        design = Design(tuple(batteries), steps, step_h, split_weight, priced, cost, constraints)
+        # A user's function may answer differently next time, so only the plain problem is kept.
+        plain = cost is None and constraints is None
+        build = _compile if plain else _compile.__wrapped__
+        self._statement, program = build(design)
+        self._solver = Solver(program, tolerance, well_scaled=plain and not priced)
+        self._design = design
+        self._unit_kwh = design.unit_kwh
+        self._efficiency, self._power_kw = design.column("efficiency"), design.column("power_kw")
+        self._min_kwh, self._top_kwh = design.column("min_kwh"), design.column("top_kwh")
+        self._capacity_kwh = design.column("capacity_kwh")
+        # The most that each store can have gained and lost by the end of each step.
+        self._gain_kwh = step_h * self._power_kw * self._efficiency * np.arange(1, steps + 1)
+        self._loss_kwh = self._gain_kwh / self._efficiency**2
+
+    def plan(
+        self,
+        residual_kw: ArrayLike,
+        stored_kwh: ArrayLike | None = None,
+        *,
+        price_eur_kwh: ArrayLike | None = None,
+        final_kwh: ArrayLike | None = None,
+    ) -> Plan:
+        """Plan for the residual load (load minus generation) of the next steps.
+
+        `stored_kwh` is each battery's charge now, and `final_kwh` the least it should end with.
+        """
+        design = self._design
+        if design.priced != (price_eur_kwh is not None):
+            raise ValueError("Give price_eur_kwh to a Controller with priced=True, and only then.")
+        given = design.column("stored_kwh")[:, 0] if stored_kwh is None else stored_kwh
+        start_kwh = _checked("stored_kwh", given, len(design.batteries), "battery")[:, None]
+        if ((start_kwh < 0) | (start_kwh > self._capacity_kwh)).any():
+            raise ValueError(f"stored_kwh {given} is not from 0 to the capacity. Check its unit.")
+        floor_kwh, ceiling_kwh, shortfall_kwh = self._corridor(start_kwh, final_kwh)
+        inputs = {
+            "residual_kw": _checked("residual_kw", residual_kw, design.steps, "step"),
+            "start_kwh": start_kwh,
+            "floor_kwh": floor_kwh,
+            "ceiling_kwh": ceiling_kwh,
+        }
+        if price_eur_kwh is not None:
+            inputs["price_eur_kwh"] = _checked("price_eur_kwh", price_eur_kwh, design.steps, "step")
+        planned_kwh = self._solve(inputs) * self._unit_kwh
+
+        # The solver is only nearly feasible. Make the path keep its limits exactly.
+        path = planned_kwh.clip(floor_kwh, ceiling_kwh)
+        path = np.minimum.accumulate(np.minimum(path - self._gain_kwh, start_kwh), axis=1)
+        path = np.maximum(path + self._gain_kwh + self._loss_kwh, start_kwh)
+        path = (np.maximum.accumulate(path, axis=1) - self._loss_kwh).clip(floor_kwh, ceiling_kwh)
+        change_kwh = path - np.concatenate([start_kwh, path[:, :-1]], axis=1)
+        power_kw = grid_power_kw(change_kwh, self._efficiency, design.step_h)
+        return Plan(power_kw.clip(-self._power_kw, self._power_kw), path, shortfall_kwh)
+
+    def _corridor(self, start_kwh: Array, final_kwh: ArrayLike | None) -> tuple[Array, ...]:
+        """Limits that can always be met: a battery outside its own returns at full power."""
+        fullest_kwh = start_kwh + self._gain_kwh
+        floor_kwh = np.minimum(self._min_kwh, fullest_kwh)
+        ceiling_kwh = np.maximum(self._top_kwh, start_kwh - self._loss_kwh)
+        if final_kwh is None:
+            return floor_kwh, ceiling_kwh, np.zeros(len(start_kwh))
+        wanted_kwh = _checked("final_kwh", final_kwh, len(start_kwh), "battery")
+        target_kwh = np.minimum(wanted_kwh, np.minimum(fullest_kwh, ceiling_kwh)[:, -1])
+        approach_kwh = target_kwh[:, None] - (self._gain_kwh[:, -1:] - self._gain_kwh)
+        floor_kwh = np.maximum(floor_kwh, approach_kwh).clip(max=ceiling_kwh)
+        return floor_kwh, ceiling_kwh, wanted_kwh - target_kwh
+
+    def _solve(self, inputs: dict[str, Array]) -> Array:
+        """The stored energy in the statement's unit, with one direction in every step."""
+        statement, program = self._statement, self._solver.program
+        if statement.outflow is None:
+            return program.read(self._solver.solve(inputs, advanced=True), statement.charge)
+        may_charge, may_discharge = np.ones((2, *statement.charge.shape))
+        inputs |= {"may_charge": may_charge, "may_discharge": may_discharge}
+        advanced = True
+        while True:  # each round closes at least one direction for good
+            solution = self._solver.solve(inputs, advanced)
+            charge = program.read(solution, statement.charge)
+            change = np.diff(charge, prepend=inputs["start_kwh"] / self._unit_kwh)
+            change *= self._unit_kwh / (self._design.step_h * self._power_kw)
+            outflow = program.read(solution, statement.outflow)
+            wasted = np.minimum(outflow, change + outflow / self._efficiency) > _BOTH_WAYS
+            wasted &= (may_charge * may_discharge > 0) & (self._efficiency < 1)
+            if not wasted.any():
+                return charge
+            may_discharge[wasted & (change >= 0)] = 0
+            may_charge[wasted & (change < 0)] = 0
+            advanced = False
+
+
+def plan(
+    residual_kw: ArrayLike,
+    batteries: Sequence[Battery],
+    price_eur_kwh: ArrayLike | None = None,
+    final_kwh: ArrayLike | None = None,
+    split_weight: float = 0.05,
+    **options: Any,
+) -> Plan:
+    """Plan once, over as many steps as `residual_kw` has. `options` are those of `Controller`."""
+    options.setdefault("tolerance", 1e-9)  # one solve can afford it
+    controller = Controller(
+        batteries,
+        np.size(residual_kw),
+        split_weight=split_weight,
+        priced=price_eur_kwh is not None,
+        **options,
+    )
+    return controller.plan(residual_kw, price_eur_kwh=price_eur_kwh, final_kwh=final_kwh)
+
+
+@lru_cache(maxsize=4)
+def _compile(design: Design) -> tuple[Statement, Program]:
+    statement = state(design)
+    return statement, compile_problem(statement.problem, statement.inputs, design.steps)
+
+
+def _checked(name: str, values: ArrayLike, count: int, each: str) -> Array:
+    """`values` as `count` finite numbers; one number stands for all."""
+    try:
+        numbers = np.asarray(values, float)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{name} must be numbers ({error}). Correct it.") from error
+    if numbers.shape not in ((), (count,)):
+        raise ValueError(f"{name} has {numbers.size} values. Give {count}, one for each {each}.")
+    if not np.isfinite(numbers).all():
+        raise ValueError(f"{name} holds NaN or infinity. Fill its gaps before planning.")
+    return numbers if numbers.ndim else np.full(count, numbers)

@@ -1,0 +1,116 @@
+"""The control problem. This is the only place that states it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import cvxpy as cp
+import numpy as np
+
+from .battery import Battery
+
+# Under prices, the split term only breaks ties: it weighs this much of a step at full power.
+TIE_BREAK = 1e-3
+USUAL_PRICE_EUR_KWH = 0.1  # only scales the problem for the solver
+
+
+@dataclass(frozen=True)
+class Terms:
+    """The cvxpy expressions that a cost or a constraint of your own can use."""
+
+    power_kw: cp.Expression  # (batteries, steps), positive when charging
+    stored_kwh: cp.Expression  # (batteries, steps), at the end of each step
+    grid_kw: cp.Expression  # (steps,), residual load plus all batteries
+
+
+Cost = Callable[[Terms], cp.Expression]
+Constraints = Callable[[Terms], Sequence[cp.Constraint]]
+
+
+@dataclass(frozen=True)
+class Design:
+    """Everything that stays the same from one step to the next."""
+
+    batteries: tuple[Battery, ...]
+    steps: int
+    step_h: float
+    split_weight: float
+    priced: bool
+    cost: Cost | None
+    constraints: Constraints | None
+
+    @property
+    def lossy(self) -> bool:
+        return any(battery.efficiency < 1 for battery in self.batteries)
+
+    def column(self, figure: str) -> np.ndarray:
+        """One figure of every battery, as (batteries, 1)."""
+        return np.array([[getattr(battery, figure)] for battery in self.batteries], float)
+
+    @property
+    def unit_kwh(self) -> np.ndarray:
+        """In these units each battery weighs the same in the objective, which halves the solve."""
+        power_kw = self.column("power_kw")
+        return self.step_h * np.sqrt(power_kw * power_kw.mean())
+
+
+@dataclass(frozen=True)
+class Statement:
+    problem: cp.Problem
+    charge: cp.Variable  # the stored energy, in `Design.unit_kwh`
+    outflow: cp.Variable | None  # discharging, as a share of full power; only with losses
+    inputs: dict[str, cp.Parameter]
+
+
+def state(design: Design) -> Statement:
+    """Least squared grid power, or least cost, with the batteries sharing in proportion."""
+    count, steps = shape = len(design.batteries), design.steps
+    limit_kw, efficiency = design.column("power_kw"), design.column("efficiency")
+    total_kw = limit_kw.sum()
+    inputs = {
+        "residual_kw": cp.Parameter(steps),
+        "start_kwh": cp.Parameter((count, 1)),
+        "floor_kwh": cp.Parameter(shape),
+        "ceiling_kwh": cp.Parameter(shape),
+    }
+    charge = cp.Variable(shape)
+    start = cp.Variable((count, 1))  # a price may multiply a variable, but not another input
+    change = cp.diff(cp.hstack([start, charge]), axis=1)
+    constraints = [
+        start == cp.multiply(inputs["start_kwh"], 1 / design.unit_kwh),
+        charge >= cp.multiply(inputs["floor_kwh"], 1 / design.unit_kwh),
+        charge <= cp.multiply(inputs["ceiling_kwh"], 1 / design.unit_kwh),
+    ]
+    full = design.step_h * limit_kw / design.unit_kwh  # the change at full power
+    outflow = None
+    if design.lossy:
+        # The controller closes one direction wherever this relaxation would use both at once.
+        inputs |= {"may_charge": cp.Parameter(shape), "may_discharge": cp.Parameter(shape)}
+        outflow = cp.Variable(shape)
+        inflow = cp.multiply(change, 1 / (full * efficiency)) + cp.multiply(outflow, efficiency**-2)
+        constraints += [inflow >= 0, inflow <= inputs["may_charge"]]
+        constraints += [outflow >= 0, outflow <= inputs["may_discharge"]]
+        share = inflow - outflow
+    else:
+        constraints += [change >= -full, change <= full]
+        share = cp.multiply(change, 1 / full)
+
+    power_kw = cp.multiply(share, limit_kw)
+    battery_kw = cp.sum(power_kw, axis=0)
+    terms = Terms(
+        power_kw, cp.multiply(charge, design.unit_kwh), inputs["residual_kw"] + battery_kw
+    )
+    split = cp.sum_squares(cp.multiply(share, np.sqrt(limit_kw / total_kw)))
+    if design.priced:
+        # The residual load's own cost is the same for every plan, and is left out.
+        inputs["price_eur_kwh"] = cp.Parameter(steps)
+        own_unit = 1 / (USUAL_PRICE_EUR_KWH * total_kw * design.step_h)
+        objective = own_unit * design.step_h * (inputs["price_eur_kwh"] @ battery_kw)
+        objective += TIE_BREAK * design.split_weight * split
+    else:
+        objective = cp.sum_squares(terms.grid_kw / total_kw) + design.split_weight * split
+        own_unit = 1 / total_kw**2
+    if design.cost is not None:
+        objective += own_unit * design.cost(terms)
+    if design.constraints is not None:
+        constraints += design.constraints(terms)
+    return Statement(cp.Problem(cp.Minimize(objective), constraints), charge, outflow, inputs)
