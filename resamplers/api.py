@@ -10,7 +10,7 @@ import pandas as pd
 
 from .batch import refine_all
 from .clock import Step, StepLike, check_size
-from .contract import SAMPLED, Rules, outside_bounds, unwrap
+from .contract import SAMPLED, Rules, enforce, outside_bounds, unwrap
 from .errors import InputError, check_count
 from .frames import (
     Bounds,
@@ -29,6 +29,7 @@ from .methods import Method, resolve, resolve_fitted
 from .model import Lesson, Model
 from .noise import Noise
 from .regrid import clock_edges, coarsen
+from .sky import Location, UnderSky, close_components
 from .split import Split
 from .task import Array, Task
 
@@ -45,6 +46,7 @@ def upsample(
     bounds: Bounds = None,
     lookahead: int | None = None,
     guides: Guides = None,
+    location: Location | None = None,
     groups: Groups = None,
     conserve: bool = True,
     step: StepLike | None = None,
@@ -62,6 +64,7 @@ def upsample(
         bounds: (low, high) for the fine values, with None for an open side.
         lookahead: How many later intervals a result may depend on; None for all.
         guides: Series at the step `to`, or finer, that move with the data.
+        location: (latitude, longitude) of irradiance or PV, to use the clear sky as a guide.
         groups: Columns that share their random draw, as a list of lists.
         conserve: False gives the raw method, without the rules for energy and sign.
         step: The data's own step, where its index does not show it.
@@ -77,6 +80,7 @@ def upsample(
             bounds=bounds,
             lookahead=lookahead,
             guides=guides,
+            location=location,
             groups=groups,
             conserve=conserve,
             step=step,
@@ -119,6 +123,7 @@ def _results(
     bounds: Bounds = None,
     lookahead: int | None = None,
     guides: Guides = None,
+    location: Location | None = None,
     groups: Groups = None,
     conserve: bool = True,
     step: StepLike | None = None,
@@ -136,6 +141,10 @@ def _results(
     model = resolve(method) if lookahead is None else resolve_fitted(method)
     if guides is not None and not model.takes_guides:
         raise InputError(f"{model.name!r} cannot use guides. Leave them out, or use 'auto'.")
+    if location is not None:
+        if table.zone is None:
+            raise InputError("A location needs stamps with a time zone. Use tz_localize first.")
+        model = UnderSky(model, location)
     limits = parse_bounds(bounds, table.names)
     noise = Noise.keyed([seed] * len(limits), table.names, parse_groups(groups, table.names))
 
@@ -155,6 +164,10 @@ def _results(
         pieces = []
         for ready, (rows, split, its_label, task, rules) in zip(models, jobs, strict=True):
             fine = refine_all(ready, replace(task, noise=task.noise.redraw(draw)), rules)
+            if isinstance(ready, UnderSky):
+                names = [table.names[row] for row in rows]
+                if close_components(fine, names, ready.sun(task)[1], task.instant):
+                    fine = enforce(fine, task, rules)
             pieces.append(_piece(rows, fine, split, target, rules.kind, its_label))
         yield assemble(data, pieces, target)
 

@@ -36,9 +36,11 @@ def refine_all(model: Model, task: Task, rules: Rules) -> Array:
             noise=task.noise.select(rows),
             memo=task.memo.setdefault((top, height), {}),
         )
+        own = rules.select(rows)
         for left in range(0, len(wanted), size):
             block = replace(part, wanted=wanted[left : left + size])
-            fine[rows, left : left + size] = refine(model, block, rules.select(rows))
+            own = own.having_seen(part.values, wanted[left] + task.reach(task.values.shape[1]))
+            fine[rows, left : left + size] = refine(model, block, own)
         if task.lookahead is None:  # only a stream comes back for more
             del task.memo[top, height]
 

@@ -21,12 +21,24 @@ class Rules:
     kind: str
     bounds: Array  # (series, 2), for the fine values; infinite where there is none
     conserve: bool = True
-    # (series, 2): the extremes of input that a stream has already let go of.
-    forgotten: Array | None = None
+    # The lowest and highest input (2, series, 1) before the interval `seen_until`.
+    seen: Array | None = None
+    seen_until: int = 0
 
     def select(self, rows: slice) -> "Rules":
-        forgotten = None if self.forgotten is None else self.forgotten[rows]
-        return replace(self, bounds=self.bounds[rows], forgotten=forgotten)
+        seen = None if self.seen is None else self.seen[:, rows]
+        return replace(self, bounds=self.bounds[rows], seen=seen)
+
+    def having_seen(self, values: Array, until: int) -> "Rules":
+        """Remember the extremes of `values[:, :until]`, so that nobody reads those again."""
+        until = min(until, values.shape[1])
+        if until <= self.seen_until:
+            return self
+        fresh = values[:, self.seen_until : until]
+        seen = np.array([np.fmin.reduce(fresh, axis=1), np.fmax.reduce(fresh, axis=1)])[..., None]
+        if self.seen is not None:
+            seen = np.array([np.fmin(seen[0], self.seen[0]), np.fmax(seen[1], self.seen[1])])
+        return replace(self, seen=seen, seen_until=until)
 
 
 def refine(model: Model, task: Task, rules: Rules) -> Array:
@@ -36,18 +48,31 @@ def refine(model: Model, task: Task, rules: Rules) -> Array:
     """
     if rules.kind == "step" or task.factor == 1:
         return Hold()(task)
-    if rules.kind in SAMPLED:
-        return _refine_samples(model, replace(task, instant=True), rules)
-    fine = model(task)
-    means = task.present
-    if rules.kind == "sum":  # methods scale with their input, so a total is a mean, rescaled
-        fine, means = fine / task.factor, means / task.factor
-    low, high = _limits(task, rules, means, means)
-    fine[np.isnan(means)] = np.nan
-    if not rules.conserve:
-        return fine.clip(low[..., None], high[..., None])
-    flat = project(fine.reshape(-1, task.factor), means.ravel(), low.ravel(), high.ravel())
-    return flat.reshape(fine.shape)
+    task = replace(task, instant=rules.kind in SAMPLED)
+    if rules.kind == "angle":
+        fine = model(replace(task, values=unwrap(task.values), circular=True))
+        origin = np.where(_visible_extremes(task, rules)[0] < 0, -180.0, 0.0)[..., None]
+        fine = (fine - origin) % 360 % 360 + origin  # the first % can round up to 360
+    else:
+        fine = model(task)
+    # Methods scale with their input, so a total is a mean, rescaled.
+    return enforce(fine / task.factor if rules.kind == "sum" else fine, task, rules)
+
+
+def enforce(fine: Array, task: Task, rules: Rules) -> Array:
+    """The fine values nearest to `fine` that obey the rules."""
+    start = end = task.present / task.factor if rules.kind == "sum" else task.present
+    if task.instant and task.lookahead != 0:
+        end = task.around(0, 1)[:, 1:]
+    low, high = _limits(task, rules, start, end)
+    fine[np.isnan(start + end)] = np.nan
+    if rules.conserve and not task.instant:
+        flat = project(fine.reshape(-1, task.factor), start.ravel(), low.ravel(), high.ravel())
+        return flat.reshape(fine.shape)
+    fine = fine.clip(low[..., None], high[..., None])
+    if task.instant:
+        fine[..., 0] = start
+    return fine
 
 
 def outside_bounds(values: Array, factor: int | Array, rules: Rules) -> Array:
@@ -63,26 +88,10 @@ def unwrap(degrees: Array) -> Array:
     return degrees - 360 * turns.cumsum(1)
 
 
-def _refine_samples(model: Model, task: Task, rules: Rules) -> Array:
-    start = task.present
-    end = start if task.lookahead == 0 else task.around(0, 1)[:, 1:]
-    if rules.kind == "angle":
-        fine = model(replace(task, values=unwrap(task.values), circular=True))
-        origin = np.where(_visible_extremes(task, rules)[0] < 0, -180.0, 0.0)[..., None]
-        fine = (fine - origin) % 360 % 360 + origin  # the first % can round up to 360
-        low, high = rules.bounds[:, :1], rules.bounds[:, 1:]
-    else:
-        fine = model(task)
-        low, high = _limits(task, rules, start, end)
-    fine = fine.clip(low[..., None], high[..., None])
-    fine[np.isnan(start + end)] = np.nan
-    fine[..., 0] = start
-    return fine
-
-
 def _limits(task: Task, rules: Rules, start: Array, end: Array) -> tuple[Array, Array]:
     """The user's bounds and, unless both are given, the sign rule."""
-    open_ended = np.isinf(rules.bounds).any(axis=1, keepdims=True) & rules.conserve
+    signed = rules.conserve and rules.kind != "angle"
+    open_ended = np.isinf(rules.bounds).any(axis=1, keepdims=True) & signed
     low, high = sign_limits(start, end, open_ended & ~swings(*_visible_extremes(task, rules)))
     return np.maximum(low, rules.bounds[:, :1]), np.minimum(high, rules.bounds[:, 1:])
 
@@ -92,13 +101,12 @@ def _visible_extremes(task: Task, rules: Rules) -> list[Array]:
     length = task.values.shape[1]
     ahead = task.reach(length)
     horizon = task.wanted.start + ahead  # all up to here is visible to the first wanted interval
-    extremes = []
-    for side, extreme in enumerate((np.fmin, np.fmax)):
-        seen = extreme.reduce(task.values[:, : horizon + 1], axis=1, keepdims=True)
-        if rules.forgotten is not None:
-            seen = extreme(seen, rules.forgotten[:, side, None])
-        if horizon + 1 < length:
-            later = cut(task.values, horizon, task.wanted.stop + ahead)
-            seen = extreme(seen, extreme.accumulate(later, axis=1))
-        extremes.append(seen)
-    return extremes
+    seen = rules.having_seen(task.values, horizon + 1).seen
+    assert seen is not None
+    if horizon + 1 >= length:
+        return list(seen)
+    later = cut(task.values, horizon, task.wanted.stop + ahead)
+    return [
+        extreme(so_far, extreme.accumulate(later, axis=1))
+        for so_far, extreme in zip(seen, (np.fmin, np.fmax), strict=True)
+    ]

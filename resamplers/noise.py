@@ -61,7 +61,8 @@ class Noise:
         real = size > 1e-9 * np.abs(np.nan_to_num(values[:, 2:]))
         share = np.divide(np.abs(change[:, 1:]), size, out=np.zeros_like(size), where=real)
         levels = (share * _FINGERPRINT_LEVELS + 0.4321).astype(np.uint64)
-        return np.where(self.grouped[:, None], np.uint64(0), levels)
+        levels[self.grouped] = 0
+        return levels
 
 
 def _mix(state: NDArray[np.uint64]) -> NDArray[np.uint64]:

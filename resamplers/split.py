@@ -62,6 +62,7 @@ class Split:
             range(values.shape[1]),
             instant=kind in SAMPLED,
             first=int(self.coarse_edges[0]) // table.step.ns,
+            offset_s=int(self.coarse_edges[0]) % table.step.ns / 1e9,
         )
 
     def flatten(self, fine: Array, kind: str) -> Array:

@@ -1,0 +1,1 @@
+"""Trains the shipped weights: `python -m finestep.benchmarks.pretrain --data DIR`."""

@@ -1,0 +1,82 @@
+"""Attention blocks on (batch, time, width)."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+
+class Conv(nn.Linear):
+    """A convolution over time that keeps the length. As one product it is quicker on a CPU."""
+
+    def __init__(self, inputs: int, outputs: int, kernel: int) -> None:
+        super().__init__(inputs * kernel, outputs)
+        self.kernel = kernel
+
+    def forward(self, values: Tensor) -> Tensor:
+        if self.kernel > 1:
+            length, half = values.shape[1], self.kernel // 2
+            padded = functional.pad(values, (0, 0, half, half))
+            values = torch.cat([padded[:, i : i + length] for i in range(self.kernel)], -1)
+        return super().forward(values)
+
+
+class Attention(nn.Module):
+    """Multi-head attention. With a `kernel`, queries and keys see the local trend."""
+
+    def __init__(self, width: int, heads: int, kernel: int = 1) -> None:
+        super().__init__()
+        self.heads = heads
+        self.query, self.key = Conv(width, width, kernel), Conv(width, width, kernel)
+        self.value, self.out = nn.Linear(width, width), nn.Linear(width, width)
+
+    def forward(self, tokens: Tensor, memory: Tensor | None = None) -> Tensor:
+        memory = tokens if memory is None else memory
+        query, key, value = (
+            part.unflatten(-1, (self.heads, -1)).transpose(1, 2)
+            for part in (self.query(tokens), self.key(memory), self.value(memory))
+        )
+        mixed = functional.scaled_dot_product_attention(query, key, value)
+        return self.out(mixed.transpose(1, 2).flatten(2))
+
+
+class Fusion(nn.Module):
+    """Multi-scale attention aggregation: merges branches by weighing times and channels."""
+
+    def __init__(self, width: int, branches: int) -> None:
+        super().__init__()
+        narrow = max(width // 2, 2)
+        self.reduce = nn.Linear(branches * width, narrow)
+        self.scales = nn.ModuleList(Conv(narrow, narrow, kernel) for kernel in (3, 5, 7))
+        self.by_time = Conv(2, 1, 7)
+        self.by_channel = nn.Sequential(
+            nn.Linear(2 * narrow, narrow), nn.ReLU(), nn.Linear(narrow, narrow)
+        )
+        self.restore = nn.Linear(narrow, width)
+
+    def forward(self, *branches: Tensor) -> Tensor:
+        merged = self.reduce(torch.cat(branches, -1))
+        scales = torch.stack([scale(merged) for scale in self.scales]).sum(0)
+        times = self.by_time(torch.stack([scales.mean(-1), scales.amax(-1)], -1)).sigmoid()
+        channels = self.by_channel(torch.cat([merged.mean(1), merged.amax(1)], -1)).sigmoid()
+        return self.restore(times * scales + channels[:, None] * merged)
+
+
+class Residual(nn.Module):
+    """`block` on the normalised tokens, added to them."""
+
+    def __init__(self, width: int, block: nn.Module, dropout: float) -> None:
+        super().__init__()
+        self.norm, self.block, self.dropout = nn.LayerNorm(width), block, nn.Dropout(dropout)
+
+    def forward(self, tokens: Tensor, *others: Tensor) -> Tensor:
+        return tokens + self.dropout(self.block(self.norm(tokens), *others))
+
+
+def feed_forward(width: int, hidden: int) -> nn.Module:
+    return nn.Sequential(nn.Linear(width, hidden), nn.GELU(), nn.Linear(hidden, width))
+
+
+def sinusoids(positions: Tensor, width: int) -> Tensor:
+    """A code (len(positions), width) for positions, which need not be whole."""
+    angles = positions[:, None] * 2 * 100 ** -torch.linspace(0, 1, width // 2)
+    return torch.cat([angles.sin(), angles.cos()], -1)

@@ -1,0 +1,212 @@
+"""What the shipped networks see of an interval. No feature depends on the unit or the date."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from ..task import Array, Task, cut
+from .days import Usual, block_statistics
+
+NEAR = 6  # changes seen on each side
+_WEIGHTS = (1.0, 0.4, 0.15, 0.06, 0.03, 0.02)  # of each, nearest first, in the local scale
+_LIMIT = 6.0
+
+
+@dataclass(frozen=True)
+class Features:
+    columns: Array  # (features, series * wanted), float32
+    scale: Array  # (series, wanted): the size of nearby changes; negative for a mirrored series
+
+
+@np.errstate(divide="ignore", invalid="ignore", over="ignore")
+def describe(task: Task) -> Features:
+    """Features of every wanted interval. One that cannot be known is 0."""
+    count, ahead = len(task.wanted), task.reach(NEAR)
+    around = task.around(NEAR, ahead)
+    level = task.present
+    steps = np.diff(around)
+    known = ~np.isnan(steps)
+    squares = np.where(known, steps, 0) ** 2
+    sides = range(NEAR + ahead)
+    weights = [*_WEIGHTS[::-1], *_WEIGHTS]
+    size = np.sqrt(
+        sum(weights[i] * squares[:, i : i + count] for i in sides)
+        / sum(weights[i] * known[:, i : i + count] for i in sides)
+    )
+    size[np.isnan(size)] = 0
+
+    nearby = [around[:, i : i + count] for i in range(NEAR + 1 + ahead)]
+    low, high = nearby[0].copy("K"), nearby[0].copy("K")
+    for values in nearby[1:]:
+        np.fmin(low, values, out=low)
+        np.fmax(high, values, out=high)
+    # Generation counted as negative is mirrored, so that it looks like any other.
+    sign = np.where((high + low < -0.0123 * (high - low)) & (not task.circular), -1.0, 1.0)
+    unit = sign / size
+
+    rows = _Rows(level.shape)
+    for i in range(2 * NEAR):
+        rows.add(steps[:, i : i + count] if i in sides else 0, unit)
+    for i in (NEAR - 4, NEAR - 2, NEAR - 1, NEAR, NEAR + 1, NEAR + 2, 2 * NEAR - 1):
+        rows.add(known[:, i : i + count] if i in sides else 0)
+    rows.add(np.log(task.step_s / 3600) / 2 if 300 <= task.step_s <= 21_600 else _far(task.step_s))
+    rows.add(task.instant)
+    rows.add(task.lookahead is None)
+
+    # An angle has no zero, so it is described as if it were far from one.
+    height = np.full_like(level, 1e6) if task.circular else level * unit
+    for knee in (0.3, 3, 30):
+        rows.add(height / (np.abs(height) + knee))
+    for i in (NEAR - 1, NEAR + 1):
+        other = nearby[i] if i < len(nearby) and not task.circular else level
+        rows.add((other - level) * sign / (np.abs(other) + np.abs(level)) * 2)
+        rows.add(other == 0 if other is not level else 0)
+    _add_range(rows, level, low, high, sign, unit)
+    _add_usual(rows, task, sign, unit, height)
+    _add_character(rows, task, size, sign)
+    return Features(rows.finish(), size * sign)
+
+
+class _Rows:
+    """Collects features straight into one float32 matrix."""
+
+    def __init__(self, shape: tuple[int, ...]) -> None:
+        self.matrix = np.empty((96, *shape), np.float32)
+        self.count = 0
+
+    def add(self, feature: Array | float, times: Array | float = 1.0) -> None:
+        np.multiply(feature, times, out=self.matrix[self.count], casting="unsafe")
+        self.count += 1
+
+    def finish(self) -> Array:
+        return bounded(self.matrix[: self.count].reshape(self.count, -1))
+
+
+def bounded(columns: Array) -> Array:
+    """Features in the range that the networks know. In place."""
+    columns[np.isnan(columns)] = 0
+    return columns.clip(-_LIMIT, _LIMIT, out=columns)
+
+
+def _far(step_s: float) -> float:
+    """Steps past those seen in training count as the nearest seen."""
+    return np.log((300 if step_s < 300 else 21_600) / 3600) / 2
+
+
+def _add_range(
+    rows: _Rows, level: Array, low: Array, high: Array, sign: Array, unit: Array
+) -> None:
+    """How far the value is from a floor and from a ceiling."""
+    floor, ceiling = np.where(sign > 0, low, high), np.where(sign > 0, high, low)
+    for distance in ((level - floor) * unit, (ceiling - level) * unit):
+        rows.add(distance / (np.abs(distance) + 0.5), 2)
+
+
+def _add_usual(rows: _Rows, task: Task, sign: Array, unit: Array, height: Array) -> None:
+    """The shape that these hours had on other days. It is known ahead, even when causal."""
+    count, level = len(task.wanted), task.present
+    usual = Usual.of(task, task.wanted.start - 2, task.wanted.stop + 2)
+    up = sign > 0
+    for reference in (usual.mean, usual.nearest, usual.weekly):
+        steps = np.diff(reference)
+        for i in range(4):
+            rows.add(steps[:, i : i + count], unit)
+        rows.add(reference[:, 2:-2] - level, unit / 2)
+    rows.add(~np.isnan(usual.mean[:, 2:-2]))
+    rows.add(~np.isnan(usual.weekly[:, 2:-2]))
+    _add_range(rows, level, usual.lowest[:, 2:-2], usual.highest[:, 2:-2], sign, unit)
+
+    # Scaled to today's level, the envelope of a PV plant is its clear sky under today's cloud.
+    envelope = [
+        np.where(up, usual.highest[:, i : i + count], usual.lowest[:, i : i + count])
+        for i in range(5)
+    ]
+    mean = [usual.mean[:, i : i + count] for i in range(1, 4)]
+    for shape in (envelope, mean):
+        middle = len(shape) // 2
+        for i in range(len(shape) - 1):
+            change = (shape[i + 1] - shape[i]) * sign
+            size = np.abs(shape[middle]) + 0.2 * np.abs(change)
+            rows.add(0 if task.circular else change / size * height)
+        if shape is envelope:
+            for other in (shape[middle - 1], shape[middle + 1]):
+                share = (other - shape[middle]) * sign / (np.abs(other) + np.abs(shape[middle]))
+                rows.add(0 if task.circular else share, 2)
+
+
+def _add_character(rows: _Rows, task: Task, size: Array, sign: Array) -> None:
+    """How the series behaves over days to weeks."""
+    usual_step, skew, lean, *others = block_statistics(
+        task, "character", partial(_terms, task), _character
+    )
+    rows.add(np.log(size / usual_step), 0.7)
+    rows.add(skew, sign)
+    rows.add(lean, sign)
+    for feature in others:
+        rows.add(feature)
+
+
+def _terms(task: Task, start: int, stop: int) -> Array:
+    """Each reads only its own interval and earlier ones."""
+    values = cut(task.values, start - 5, stop)
+    steps = np.diff(values)
+    step, before, earlier = steps[:, 4:], steps[:, 3:-1], steps[:, 2:-2]
+    bend, fourth = step - before, np.diff(steps[:, 1:], 3)
+    # The self-test one scale up: coarsen by 2, and restore the middle pair's step from the pairs
+    # beside it, as a smooth method would.
+    restored = (values[:, 5:] + values[:, 4:-1] - values[:, 1:-4] - values[:, :-5]) / 8
+    usual = Usual.of(task, start - 2, stop)
+    daily, weekly = np.diff(usual.mean), np.diff(usual.weekly)[:, 1:]
+    surprise = step - daily[:, 1:]
+    terms = (
+        ~np.isnan(step),
+        np.abs(step),
+        step**2,
+        step * before,
+        step * earlier,
+        np.abs(bend),
+        bend**2,
+        np.abs(fourth),
+        fourth**2,
+        np.sqrt(np.abs(fourth)),
+        bend * np.abs(bend),
+        step * np.abs(step),
+        restored * earlier,
+        restored**2,
+        surprise**2,
+        surprise * (before - daily[:, :-1]),
+        (step - weekly) ** 2,
+        step**2 + 0 * weekly,
+        step == 0,
+        0 * step if task.circular else np.abs(values[:, 5:]),
+    )
+    return np.array(terms)
+
+
+def _character(sums: Array) -> Array:
+    count, step, step2, lag1, lag2, bend, bend2, fourth, fourth2, root, skew, lean = sums[:12]
+    agreement, restored2, surprise2, surprise_lag, weekly2, weekly_step2, flat, level = sums[12:]
+    tiny = 1e-4  # keeps ratios that are 0 but for rounding from differing between units
+    return np.array(
+        [
+            step / count,
+            3 * skew / (bend2 + tiny * step2),
+            4 * lean / step2,
+            2 * lag1 / step2,
+            2 * lag2 / step2,
+            2 * np.log(bend / step + tiny),
+            np.log(fourth / step + tiny),
+            np.log(fourth2 / step2 + tiny) / 2,
+            2 * np.log(root**2 / count / (fourth + tiny * step) + 0.1),
+            np.log(step2 * count / step**2),
+            2 * agreement / (restored2 + tiny * step2) - 2,
+            2 * agreement / np.sqrt((restored2 + tiny * step2) * step2),
+            np.log(surprise2 / step2 + 1e-3),
+            2 * surprise_lag / (surprise2 + tiny * step2),
+            np.log(weekly2 / weekly_step2 + 1e-3),
+            2 * flat / count,
+            np.where(level > 0, np.log(level / step) / 2, 2),
+            np.log1p(count.clip(max=336)) / 3,
+        ]
+    )
