@@ -1,0 +1,143 @@
+"""A pandapower net as plain arrays, and its fast AC power flow."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from power_grid_model import (
+    ComponentType,
+    DatasetType,
+    LoadGenType,
+    PowerGridModel,
+    initialize_array,
+)
+from power_grid_model.errors import PowerGridError
+
+from finestep.resamplers.errors import InputError
+from finestep.resamplers.task import Array
+
+_NOT_MODELLED = (
+    "gen", "shunt", "ward", "xward", "dcline", "trafo3w", "impedance", "motor", "svc", "tcsc",
+    "asymmetric_load", "asymmetric_sgen",
+)  # fmt: skip
+_BATCH = 2048  # states solved at once, which bounds the memory
+
+
+@dataclass(frozen=True)
+class Network:
+    """Branches are pandapower's own π models, so that both solve the same equations."""
+
+    buses: Array  # pandapower's index of each bus
+    nodes: Array  # the node of each bus; buses that a switch joins share one
+    node_kv: Array
+    ends: Array  # (branches, 2): nodes
+    series_ohm: Array  # (branches, 2): r and x, on the second side
+    shunt_s: Array  # (branches, 2): g and b
+    ratio: Array  # (branches, 2): off-nominal size, and shift in radians
+    rated_a: Array  # (branches, 2): at each end
+    is_transformer: Array
+    sources: Array  # (sources, 3): node, voltage in pu, angle in radians
+
+    @classmethod
+    def of(cls, net: Any) -> "Network":
+        """The lines, transformers and switches of a pandapower net. Its loads are not taken."""
+        import pandapower
+        from pandapower.pypower import idx_brch as branch
+        from pandapower.pypower import idx_bus
+
+        if found := [name for name in _NOT_MODELLED if name in net and net[name].in_service.any()]:
+            raise InputError(f"The fast power flow has no {found[0]}. Use a grid without one.")
+        pandapower.runpp(net, calculate_voltage_angles=True, numba=False)
+        case, lookups = net._ppc, net._pd2ppc_lookups
+        node_kv = case["bus"][:, idx_bus.BASE_KV]
+        line, trafo = net.line, net.trafo
+        line_a = (line.max_i_ka * line.df * line.parallel).to_numpy()[:, None] * [1e3, 1e3]
+        trafo_kva = (trafo.sn_mva * trafo.df * trafo.parallel).to_numpy()[:, None] * 1e3
+        rated_a = np.vstack([line_a, trafo_kva / trafo[["vn_hv_kv", "vn_lv_kv"]] / np.sqrt(3)])
+        if len(rated_a) != len(case["branch"]):
+            raise InputError("The fast power flow has no switch with an impedance. Set z_ohm to 0.")
+        live = case["branch"][:, branch.BR_STATUS].real > 0
+        rows = case["branch"].real[live]
+        ends = rows[:, [branch.F_BUS, branch.T_BUS]].astype(np.int32)
+        base_ohm = node_kv[ends[:, 1:]] ** 2 / case["baseMVA"]
+        grids = net.ext_grid[net.ext_grid.in_service]
+        return cls(
+            net.bus.index.to_numpy(),
+            lookups["bus"][net.bus.index],
+            node_kv,
+            ends,
+            rows[:, [branch.BR_R, branch.BR_X]] * base_ohm,
+            rows[:, [branch.BR_G, branch.BR_B]] / base_ohm,
+            np.c_[rows[:, branch.TAP], np.radians(rows[:, branch.SHIFT])],
+            rated_a[live],
+            (np.arange(len(live)) >= len(line))[live],
+            np.c_[lookups["bus"][grids.bus], grids.vm_pu, np.radians(grids.va_degree)],
+        )
+
+
+@dataclass(frozen=True)
+class Flow:
+    vm_pu: Array  # (states, buses)
+    loading_percent: Array  # (states, branches), by current
+
+
+class PowerFlow:
+    def __init__(self, network: Network) -> None:
+        self.network = network
+        sizes = [len(network.node_kv), len(network.ends), len(network.sources), len(network.buses)]
+        ids = np.split(np.arange(sum(sizes)), np.cumsum(sizes)[:-1])
+        slack, size, angle = network.sources.T
+        columns: dict[Any, dict[str, Any]] = {
+            ComponentType.node: {"u_rated": network.node_kv * 1e3},
+            ComponentType.generic_branch: {
+                **dict(zip(("from_node", "to_node"), network.ends.T, strict=True)),
+                **dict(zip(("r1", "x1"), network.series_ohm.T, strict=True)),
+                **dict(zip(("g1", "b1"), network.shunt_s.T, strict=True)),
+                **dict(zip(("k", "theta"), network.ratio.T, strict=True)),
+                "from_status": 1,
+                "to_status": 1,
+            },
+            # pandapower's external grid has no impedance, which a huge short-circuit power gives.
+            ComponentType.source: {
+                "node": slack, "status": 1, "u_ref": size, "u_ref_angle": angle, "sk": 1e20
+            },
+            ComponentType.sym_load: {
+                "node": network.nodes, "status": 1, "type": LoadGenType.const_power,
+                "p_specified": 0, "q_specified": 0,
+            },
+        }  # fmt: skip
+        data = {}
+        for (component, values), own in zip(columns.items(), ids, strict=True):
+            data[component] = initialize_array(DatasetType.input, component, len(own))
+            for name, value in {"id": own, **values}.items():
+                data[component][name] = value
+        self._model = PowerGridModel(data)
+
+    def solve(self, p_kw: Array, q_kvar: Array) -> Flow:
+        """The flow for each row of net consumption (states, buses)."""
+        flows = [
+            self._solve(p_kw[start : start + _BATCH], q_kvar[start : start + _BATCH])
+            for start in range(0, len(p_kw), _BATCH)
+        ]
+        return Flow(*(np.concatenate(parts) for parts in zip(*flows, strict=True)))
+
+    def _solve(self, p_kw: Array, q_kvar: Array) -> tuple[Array, Array]:
+        # To power-grid-model, NaN means "as before".
+        if not np.isfinite(p_kw + q_kvar).all():
+            raise InputError("A power on the grid is NaN or infinite. Fill its gaps first.")
+        loads = {"p_specified": p_kw * 1e3, "q_specified": q_kvar * 1e3}
+        wanted = {ComponentType.node: ["u_pu"], ComponentType.generic_branch: ["i_from", "i_to"]}
+        try:
+            result = self._model.calculate_power_flow(
+                update_data={ComponentType.sym_load: loads},  # type: ignore[dict-item]
+                output_component_types=wanted,  # type: ignore[arg-type]
+            )
+        except PowerGridError as error:
+            raise InputError(
+                f"The power flow does not converge, with up to {np.abs(p_kw).max():.4g} kW at one "
+                "bus. Check that powers are in kW."
+            ) from error
+        currents = result[ComponentType.generic_branch]
+        rated = self.network.rated_a
+        loading = np.maximum(currents["i_from"] / rated[:, 0], currents["i_to"] / rated[:, 1])
+        return result[ComponentType.node]["u_pu"][:, self.network.nodes], 100 * loading

@@ -1,0 +1,1 @@
+"""The Resampler simulator, and `connect`, which puts it between two entities."""

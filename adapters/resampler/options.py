@@ -1,0 +1,202 @@
+"""The checked settings of a Resampler and of its Series entities."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from finestep.resamplers.clock import MAX_FACTOR
+from finestep.resamplers.contract import KINDS, LABELS, SAMPLED
+from finestep.resamplers.errors import InputError, check_choice, check_count
+from finestep.resamplers.frames import parse_bound
+from finestep.resamplers.methods import resolve_fitted
+from finestep.resamplers.model import Model
+from finestep.resamplers.sky import UnderSky
+
+GAPS = ("error", "hold", "none", "nan")
+ADDITIVE = ("mean", "sum")
+MAX_INTERVALS = 100_000  # of a delay or a horizon
+
+DEFAULTS: dict[str, Any] = {
+    "method": "auto",
+    "kind": "mean",
+    "label": "start",
+    "bounds": None,
+    "conserve": True,
+    "delay": 0,
+    "ahead": 0,
+    "horizon": None,
+    "sees_all": False,
+    "history": None,
+    "location": None,
+    "gaps": "error",
+    "initial": None,
+    "seed": None,
+    "name": None,
+    "group": None,
+}
+
+
+@dataclass(frozen=True)
+class Timing:
+    """Steps are in mosaik's ticks."""
+
+    from_step: int
+    to_step: int
+    tick_s: float
+    start_s: float | None  # of time 0, since 1970
+    zoned: bool
+    early: bool  # finish a downsampled interval a tick before its end
+
+    @classmethod
+    def of(
+        cls, from_step: Any, to_step: Any, tick_s: float, start: str | None, early: bool
+    ) -> "Timing":
+        steps = [
+            int(s) if isinstance(s, float) and s.is_integer() else s for s in (from_step, to_step)
+        ]
+        for name, step in zip(("from_step", "to_step"), steps, strict=True):
+            check_count(f"{name}, which is in mosaik time like every step_size,", step, 1)
+        try:
+            stamp = None if start is None else pd.Timestamp(str(start))
+            start_s = None if stamp is None else stamp.timestamp()
+        except ValueError as error:
+            raise InputError(
+                f'start={start!r} is not a date. Give one like "2016-04-11T00:00+02:00".'
+            ) from error
+        zoned = stamp is not None and stamp.tz is not None
+        timing = cls(int(steps[0]), int(steps[1]), tick_s, start_s, zoned, early)
+        if timing.factor > MAX_FACTOR:
+            raise InputError(
+                f"from_step={from_step} and to_step={to_step} split each value into "
+                f"{timing.factor:,}, and the limit is {MAX_FACTOR:,}. Check both."
+            )
+        return timing
+
+    @property
+    def common_step(self) -> int:
+        return math.gcd(self.from_step, self.to_step)
+
+    @property
+    def factor(self) -> int:
+        return self.from_step // self.common_step
+
+    @property
+    def step_s(self) -> float:
+        return self.from_step * self.tick_s
+
+    @property
+    def down(self) -> bool:
+        return self.to_step > self.from_step
+
+
+@dataclass(frozen=True)
+class Treatment:
+    """What entities must have in common to run as one batch."""
+
+    model: Model
+    kind: str
+    label: str
+    conserve: bool
+    delay: int
+    ahead: int
+    horizon: int | None
+    sees_all: bool
+    gaps: str
+
+    @property
+    def late(self) -> int:
+        """1 if a value describes the interval that has just ended."""
+        return int(self.label == "end" and self.kind not in SAMPLED)
+
+
+@dataclass(frozen=True)
+class Series:
+    eid: str
+    title: str  # for messages
+    treatment: Treatment
+    bounds: tuple[float, float]
+    history: Sequence[float]
+    initial: float | None
+    seed: int
+    name: object
+    group: object
+
+    @property
+    def idle(self) -> float | None:
+        return idle_value(self.treatment.kind, self.initial)
+
+
+def idle_value(kind: str, initial: float | None) -> float | None:
+    """What is sent before there is a result: no energy, or else nothing."""
+    return 0.0 if initial is None and kind in ADDITIVE else initial
+
+
+def make_series(
+    eid: str, title: str, given: dict[str, Any], timing: Timing, seed: int, models: dict[Any, Model]
+) -> Series:
+    """Check an entity's parameters. `models` keeps those already loaded, so that they batch."""
+    options = DEFAULTS | given
+    for name, choices in (("kind", KINDS), ("label", LABELS), ("gaps", GAPS)):
+        check_choice(name, options[name], choices)
+    for name, least in (("delay", 0), ("ahead", 0), ("horizon", 1)):
+        if name != "horizon" or options[name] is not None:
+            check_count(name, options[name], least)
+            if options[name] > MAX_INTERVALS:
+                raise InputError(f"{name} counts steps, up to {MAX_INTERVALS:,}. Check it.")
+    seed = seed if options["seed"] is None else options["seed"]
+    check_count("seed", seed)
+    initial = options["initial"]
+    if initial is not None and not (isinstance(initial, Real) and math.isfinite(initial)):
+        raise InputError(f"initial={initial!r} is not a finite number. Correct it.")
+    if timing.down:
+        for name in ("delay", "ahead", "horizon", "history", "location"):
+            if options[name]:
+                raise InputError(f"{name} is for upsampling, and this downsamples. Leave it out.")
+    treatment = Treatment(
+        _model(options, timing, models),
+        *(options[name] for name in ("kind", "label", "conserve", "delay", "ahead", "horizon")),
+        *(options[name] for name in ("sees_all", "gaps")),
+    )
+    return Series(
+        eid,
+        title,
+        treatment,
+        parse_bound(options["bounds"]),
+        numbers(() if options["history"] is None else options["history"], "history"),
+        None if initial is None else float(initial),
+        seed,
+        title if options["name"] is None else options["name"],
+        options["group"],
+    )
+
+
+def numbers(values: Any, what: str) -> Any:
+    """A list of numbers as an array, with NaN for None."""
+    try:
+        array = np.array(values)
+        if array.dtype.kind in "US" or array.ndim != 1:
+            raise ValueError("text" if array.ndim == 1 else "no flat list")
+        array = array.astype(float)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{what} must be a list of numbers ({error}). Correct it.") from error
+    if np.isinf(array).any():
+        raise InputError(f"{what} holds infinity. Correct it.")
+    return array
+
+
+def _model(options: dict[str, Any], timing: Timing, models: dict[Any, Model]) -> Model:
+    method, location = options["method"], options["location"]
+    key = (id(method) if isinstance(method, Model) else str(method), str(location))
+    if key not in models:
+        if location is not None and not timing.zoned:
+            raise InputError('A location needs a `start` with a zone, like "2016-04-11T00:00Z".')
+        model = resolve_fitted(method)
+        models[key] = model if location is None else UnderSky(model, location)
+    if not timing.down and timing.factor > 1 and options["kind"] != "step":
+        models[key].check(timing.step_s, timing.factor, options["kind"] in SAMPLED)
+    return models[key]

@@ -1,0 +1,145 @@
+"""The Resampler as mosaik sees it. `docs/mosaik.md` is its manual."""
+
+from collections import defaultdict
+from typing import Any
+
+import mosaik_api_v3
+
+from finestep.resamplers.errors import InputError, check_count
+from finestep.resamplers.model import Model
+
+from .down import Down
+from .inbox import Inputs
+from .lane import Lane
+from .options import DEFAULTS, Series, Timing, make_series
+from .pace import Pace
+from .up import Up
+
+
+class Resampler(mosaik_api_v3.Simulator):
+    """Takes `value` every `from_step` and gives `value` every `to_step`."""
+
+    def __init__(self) -> None:
+        super().__init__({"api_version": "3.0", "type": "hybrid", "models": {}})
+        self._waiting: dict[str, Series] = {}  # for their first value
+        self._lanes: list[Lane] = []
+        self._eids: set[str] = set()
+        self._sources: set[str] = set()
+        self._models: dict[Any, Model] = {}
+        self._pace = Pace()
+        self._asked: set[str] | None = None
+
+    def init(
+        self,
+        sid: str,
+        time_resolution: float = 1.0,
+        from_step: Any = None,
+        to_step: Any = None,
+        start: str | None = None,
+        seed: int = 0,
+        source: str | None = None,
+        early: bool = False,
+        **unknown: Any,
+    ) -> Any:
+        """`source` and `early` are for `connect`, which knows the simulators on both sides."""
+        try:
+            if unknown:
+                raise InputError(
+                    f"{next(iter(unknown))!r} is no parameter of the simulator. Give from_step, "
+                    "to_step, start and seed here, and the rest to Series()."
+                )
+            self._timing = Timing.of(from_step, to_step, time_resolution, start, early)
+            check_count("seed", seed)
+        except InputError as error:
+            raise InputError(f"{sid}: {error}") from None
+        self._sid, self._seed, self._source_type = sid, seed, source
+        # Being woken by one `tick` from a time-based source costs less than by every value.
+        trigger = ["tick"] if source == "time-based" else ["tick", "value", "forecast"]
+        self.meta["models"]["Series"] = {
+            "public": True,
+            "params": [*DEFAULTS, "eid"],
+            "attrs": ["value", "forecast", "guide", "event", "tick"],
+            "trigger": trigger,
+            "non-persistent": ["event"],
+        }
+        return self.meta
+
+    def create(self, num: int, model: str, eid: str | None = None, **params: Any) -> Any:
+        created = []
+        for _ in range(num):
+            own = eid or f"Series-{len(self._eids)}"
+            own += f"-{len(self._eids)}" if own in self._eids else ""
+            title = f"{self._sid}.{own}"
+            # Entities made in one call under one name still draw apart.
+            name = params.get("name") and f"{params['name']}-{len(created)}" if num > 1 else None
+            given = params | {"name": name} if name else params
+            try:
+                series = make_series(own, title, given, self._timing, self._seed, self._models)
+            except InputError as error:
+                raise InputError(f"{title}: {error}") from None
+            self._waiting[own] = series
+            self._eids.add(own)
+            created.append({"eid": own, "type": model})
+        return created
+
+    def step(self, time: int, inputs: Inputs, max_advance: int) -> int:
+        if self._waiting:
+            self._start_lanes(time, inputs)
+        stepped = self._pace.source_stepped(time, max_advance)
+        # mosaik tells when the next of all sources steps, which says nothing about each of many.
+        if len(self._sources) > 1 or self._source_type not in (None, "time-based"):
+            stepped = None
+        due = [lane.step(time, inputs, stepped) for lane in self._lanes]
+        if self._waiting or not due:
+            due.append(time + self._timing.common_step - time % self._timing.common_step)
+        next_time = min(due)
+        # Also step on the tick before: a shifted connection reads it, and mosaik keeps no older.
+        if self._timing.early and next_time - 1 > time:
+            next_time -= 1
+        self._pace.schedule(next_time)
+        return next_time
+
+    def get_data(self, outputs: dict[str, list[str]]) -> Any:
+        if self._asked is None:  # mosaik asks for the same in every step
+            self._asked = {attr for attrs in outputs.values() for attr in attrs}
+        data: dict[str, dict[str, Any]] = {}
+        for eid, series in self._waiting.items():
+            data[eid] = {"value": series.idle, "forecast": [series.idle]}
+        for lane in self._lanes:
+            data.update(
+                {eid: {"value": sent} for eid, sent in zip(lane.eids, lane.sent, strict=True)}
+            )
+            if "event" in self._asked and lane.fresh:
+                for eid, sent in zip(lane.eids, lane.sent, strict=True):
+                    data[eid]["event"] = sent
+            if "forecast" in self._asked:
+                for eid, forecast in zip(lane.eids, lane.forecast(), strict=True):
+                    data[eid]["forecast"] = forecast
+        if len(outputs) == len(data) and self._asked == {"value"}:
+            return data
+        return {e: {a: data[e][a] for a in attrs if a in data[e]} for e, attrs in outputs.items()}
+
+    def _start_lanes(self, time: int, inputs: Inputs) -> None:
+        batches = defaultdict(list)
+        for eid in [eid for eid in inputs if eid in self._waiting]:
+            ports = inputs[eid]
+            sent = {**ports.get("value", {}), **ports.get("forecast", {})}
+            values = [*ports.get("value", {}).values(), *ports.get("forecast", {}).values()]
+            if all(value is None for value in values):
+                continue
+            sources = frozenset(source.partition(".")[0] for source in sent)
+            self._sources |= sources
+            series = self._waiting.pop(eid)
+            forecasts = ports.get("forecast", {}).values()
+            foreseen = tuple(len(each) if hasattr(each, "__len__") else 0 for each in forecasts)
+            batches[series.treatment, sources, foreseen, len(ports.get("guide", ()))].append(series)
+        for (_, _, foreseen, guides), members in batches.items():
+            if not self._timing.down:
+                self._lanes.append(Up(members, self._timing, time, bool(foreseen), bool(guides)))
+            elif foreseen or guides:
+                raise InputError(
+                    f"{members[0].title} downsamples, which needs no forecast and no guide. "
+                    "Connect only `value`."
+                )
+            else:
+                self._lanes.append(Down(members, self._timing, time))

@@ -1,0 +1,1 @@
+"""mosaik simulators for sources, batteries, their controller, the grid and results."""
