@@ -17,6 +17,7 @@ from .setting import SIZES, MissingDataError, Setting
 # Each is a module here whose `run(setting)` returns its tables by file name, its own name first.
 TABLES = (
     "accuracy",
+    "gaps",
     "speed",
 )
 

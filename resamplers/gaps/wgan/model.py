@@ -36,12 +36,13 @@ class Wgan(Filler):
         return cls(generator, step_s, losses)
 
     def fill(self, record: Record, gaps: Runs) -> Array:
-        return record.join(gaps, *self.generate(record, gaps, self.generator.options.draws))
+        return record.join(gaps, *self.generate(record, gaps))
 
-    def generate(self, record: Record, gaps: Runs, draws: int) -> tuple[Array, Array]:
+    def generate(self, record: Record, gaps: Runs, draws: int | None = None) -> tuple[Array, Array]:
         """The generator's own output, as a mean of `draws`: at `gaps.at`, and at their ends."""
         self._check(record)
         options, levels = self.generator.options, Levels.of(record)
+        draws = draws or options.draws
         # A gap at the start borrows its past from the first day.
         lead = options.period * -(-(options.history + options.stride) // options.period)
         past = np.concatenate([np.resize(levels.values[: options.period], lead), levels.values])

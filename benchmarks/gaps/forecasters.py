@@ -1,0 +1,99 @@
+"""The paper's six forecasters, trained with and without filling."""
+
+from dataclasses import dataclass
+from itertools import chain, count, product
+
+import pandas as pd
+import torch
+from sklearn.metrics import r2_score
+from torch import Tensor, nn
+
+from finestep.resamplers.learning.training import Objective, seeded, train
+from finestep.resamplers.progress import track
+from finestep.resamplers.scores import mae, rmse
+
+from ..setting import Setting
+
+WINDOW, WIDTH = 12, 32  # the paper gives neither
+BATCH, RATE = 64, 1e-3
+
+
+@dataclass(frozen=True)
+class Design:
+    cell: type[nn.LSTM] | type[nn.GRU]
+    both_ways: bool = False
+    layers: int = 1
+    convolved: bool = False
+
+
+DESIGNS = {
+    "LSTM": Design(nn.LSTM),
+    "BiLSTM": Design(nn.LSTM, both_ways=True),
+    "stacked LSTM": Design(nn.LSTM, layers=2),
+    "CNN-LSTM": Design(nn.LSTM, convolved=True),
+    "GRU": Design(nn.GRU),
+    "BiGRU": Design(nn.GRU, both_ways=True),
+}
+
+
+class Forecaster(nn.Module):
+    """From a window of values to the next one."""
+
+    def __init__(self, design: Design) -> None:
+        super().__init__()
+        convolution = nn.Sequential(nn.Conv1d(1, WIDTH, 3), nn.ReLU())
+        self.front = convolution if design.convolved else nn.Identity()
+        inputs = WIDTH if design.convolved else 1
+        self.cell = design.cell(
+            inputs, WIDTH, design.layers, batch_first=True, bidirectional=design.both_ways
+        )
+        self.head = nn.Linear(WIDTH * (1 + design.both_ways), 1)
+
+    def forward(self, window: Tensor) -> Tensor:
+        states, _ = self.cell(self.front(window[:, None]).transpose(1, 2))
+        # The backward direction ends at the first step.
+        return self.head(torch.cat([states[:, -1, :WIDTH], states[:, 0, WIDTH:]], 1))[:, 0]
+
+
+def compare(lessons: dict[str, pd.Series], test: pd.Series, setting: Setting) -> pd.DataFrame:
+    """Each forecaster's scores on `test` after each of `lessons`, with their spread over seeds.
+
+    Missing rows are left out of a lesson, which closes it up, as the paper says is usual.
+    """
+    peak = min(lesson.max() for lesson in lessons.values())
+    exam = _windows(test / peak)
+    exam = exam[~exam.isnan().any(1)]
+    truth = exam[:, -1].numpy() * peak
+    runs = list(product(DESIGNS, lessons, range(setting.pick(2, 3, 5))))
+    # All lessons get as many batches as the longest, so that none wins by training for longer.
+    batches = setting.pick(0.02, 2, 50) * max(lesson.count() for lesson in lessons.values()) / BATCH
+    rows = []
+    for name, lesson, seed in track(runs, "Training forecasters", len(runs)):
+        windows = _windows(lessons[lesson].dropna() / peak)
+        with seeded(seed):
+            network = _trained(DESIGNS[name], windows, max(round(batches), 1))
+        with torch.no_grad():
+            forecast = network(exam[:, :-1]).numpy() * peak
+        scores = {"mae": mae(forecast, truth), "rmse": rmse(forecast, truth)}
+        rows.append(
+            {"model": name, "trained_on": lesson, **scores, "r2": r2_score(truth, forecast)}
+        )
+    table = pd.DataFrame(rows).groupby(["model", "trained_on"], sort=False).agg(["mean", "std"])
+    return table.set_axis([f"{score}_{what}" for score, what in table], axis=1).reset_index()
+
+
+def _windows(series: pd.Series) -> Tensor:
+    return torch.tensor(series.to_numpy("float32")).unfold(0, WINDOW + 1, 1)
+
+
+def _trained(design: Design, windows: Tensor, batches: int) -> Forecaster:
+    network = Forecaster(design)
+    order = chain.from_iterable(torch.randperm(len(windows)).split(BATCH) for _ in count())
+
+    def loss() -> Tensor:
+        batch = windows[next(order)]
+        return nn.functional.mse_loss(network(batch[:, :-1]), batch[:, -1])
+
+    optimiser = torch.optim.Adam(network.parameters(), RATE, fused=True)
+    train(network, [Objective("forecast", loss, optimiser)], batches, anneal=False)
+    return network

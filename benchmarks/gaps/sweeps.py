@@ -1,0 +1,63 @@
+"""The paper's choices of λ and update counts, and ours where we depart from it."""
+
+from itertools import product
+from typing import Any
+
+import pandas as pd
+
+from finestep.resamplers import fit
+from finestep.resamplers.progress import track
+from finestep.resamplers.scores import rmse
+
+from ..setting import Setting
+from .baselines import pandas_linear
+from .generator import own_output
+
+UPDATES = (1, 2, 5, 10)
+PAPER_RATES = {"generator_rate": 5e-5, "critic_rate": 5e-5}
+
+
+def sweep(truth: pd.Series, data: pd.Series, setting: Setting) -> pd.DataFrame:
+    """Each variant's error on hidden values, and how much its losses still move at the end."""
+    hidden = truth.where(data.isna())
+    line = rmse(pandas_linear(data), hidden)
+    runs = list(product(_variants(setting), range(setting.pick(1, 2, 5))))
+    length = {"batches": setting.pick(10, 500, 1500)}
+    rows = []
+    for options, seed in track(runs, "Sweeping wgan", len(runs)):
+        model: Any = fit(
+            "wgan", data, seed=seed, **({} if "epochs" in options else length), **options
+        )
+        late = pd.DataFrame(model.losses.curves).iloc[len(model.losses.steps) // 2 :]
+        rows.append(
+            {
+                "variant": " ".join(f"{key}={value}" for key, value in options.items())
+                or "default",
+                "over_interpolate": rmse(own_output(data, model), hidden) / line,
+                "critic_loss_sd": late.critic.std(),
+                "generator_loss_sd": late.generator.std(),
+            }
+        )
+    seeds = pd.DataFrame(rows).groupby("variant", sort=False)
+    table = seeds.mean().reset_index()
+    table.insert(2, "spread", seeds.over_interpolate.std().to_numpy())
+    return table
+
+
+def _variants(setting: Setting) -> list[dict[str, Any]]:
+    pairs = [(g, c) for g, c in product(UPDATES, UPDATES) if (g, c) != (5, 2)]
+    one_changed = [(g, c) for g, c in pairs if g == 5 or c == 2]
+    as_text = {"stride": 1} | PAPER_RATES
+    return [
+        {},
+        {"penalty": 5},
+        {"penalty": 20},
+        *(
+            {"generator_updates": g, "critic_updates": c}
+            for g, c in setting.pick(one_changed, one_changed, pairs)
+        ),
+        {"sigmoid": False},
+        {"stride": 1},
+        PAPER_RATES,
+        as_text | setting.pick({}, {}, {"epochs": 50}),
+    ]
