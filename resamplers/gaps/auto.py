@@ -12,7 +12,7 @@ from .edges import DAY_S, day_terms, edge_terms
 from .filler import Filler, Record
 from .guiding import choose_guides, guide_terms
 from .pattern import blur, profile_terms, spread
-from .ridge import FOLDS, ridge, validated_ridge
+from .ridge import FOLDS, ridge, shares, validated_ridge
 from .runs import Runs, fading, interpolate
 
 FEWEST_KNOWN = 12  # with fewer values there is no pattern, and the best guess is a line
@@ -87,7 +87,10 @@ class _Stack:
         residual = values - expected
         if len(record.guides):
             terms = np.vstack(
-                [guide_terms(residual, self._departure(g, residual), record) for g in record.guides]
+                [
+                    guide_terms(residual, g, self._departure(g, residual), record)
+                    for g in record.guides
+                ]
             )
             guidance = self._stage("guides", terms, residual)
             expected = expected + guidance
@@ -136,16 +139,14 @@ class _Stack:
             rounds.append([a[..., use] for a in (clues.terms, errors, clues.depth, folds)])
         terms, errors, depth, folds = (np.concatenate(a, -1) for a in zip(*rounds, strict=True))
         weights = []
-        for shares in self._shares(depth):
-            use = shares > 0
-            roots = np.sqrt(shares[use])
+        for share in self._shares(depth):
+            use = share > 0
+            roots = np.sqrt(share[use])
             weights.append(validated_ridge(terms[:, use] * roots, errors[use] * roots, folds[use]))
         return np.array(weights)
 
     def _shares(self, depth: Array) -> Array:
-        """How much each of `depths` counts for a step, so that the weights change smoothly."""
-        knots = np.log(self.depths)
-        return np.array([np.interp(np.log(depth), knots, one) for one in np.eye(len(knots))])
+        return shares(np.log(depth), np.log(self.depths))
 
 
 def _practice_gaps(record: Record) -> list[Array]:

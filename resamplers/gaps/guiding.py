@@ -5,7 +5,9 @@ import numpy as np
 from ..task import Array
 from .days import ratio
 from .filler import Record
-from .pattern import blur, other_days, typical
+from .pattern import blur, other_days, spread, typical
+from .ridge import shares
+from .runs import interpolate
 
 MOST_GUIDES = 3
 
@@ -23,17 +25,8 @@ def choose_guides(record: Record) -> Array:
     return record.guides[best[scores[best] > 0]]
 
 
-def guide_terms(residual: Array, departure: Array, record: Record) -> Array:
-    """(terms, steps) that may explain `residual`, from one guide's departure from its pattern."""
-    days = record.days
-
-    def slope(effect: Array, cause: Array, memory_days: float) -> Array:
-        """Of `effect` on `cause` at this time of day and year, as between two roofs."""
-        products = np.stack([days.fold(effect * cause), days.fold(0 * effect + cause**2)])
-        sums = other_days(np.nan_to_num(products), memory_days)
-        above, below = (blur(days.unfold(grid), record, 1) for grid in sums)
-        return ratio(above, below + 0.02 * below.mean(), 0)
-
+def guide_terms(residual: Array, guide: Array, departure: Array, record: Record) -> Array:
+    """(terms, steps) that may explain `residual`, from a guide and its departure from pattern."""
     # Clouds reach another site earlier or later, and a building follows the weather slowly.
     views = np.stack(
         [
@@ -43,9 +36,36 @@ def guide_terms(residual: Array, departure: Array, record: Record) -> Array:
             *(blur(departure, record, hours) for hours in (1, 4, 24)),
         ]
     )
-    steady, recent = (slope(residual, departure, memory_days) for memory_days in (20, 7))
-    # A clear and an overcast sky need not share one slope.
-    size = np.abs(departure)
-    size -= typical(size, days)
-    bend = slope(residual - recent * departure, size, 15)
-    return np.vstack([steady * views, views, recent * departure, size, bend * size])
+    steady, recent = (_slope(residual, departure, record, memory_days) for memory_days in (20, 7))
+    left = residual - steady * departure
+    # Shade and orientation set two roofs apart under a clear sky, and not under clouds. So each
+    # sky, from smooth to ragged and from dull to bright, gets its own correction.
+    guide = interpolate(guide)
+    raggedness = blur(np.abs(guide - blur(guide, record, 0.5)), record, 2)
+    usual = typical(raggedness, record.days) + 1e-3 * np.abs(guide).max()
+    skies = shares(raggedness / usual, [0, 0.7, 1.5])
+    lights = shares(departure / spread(departure, record), [-1, 0, 1])
+    by_sky = sum(_class_mean(left, sky * light, record) for sky in skies for light in lights)
+    slopes = [steady * views, skies[:2] * steady * departure, recent * departure]
+    return np.vstack([views, *slopes, by_sky])
+
+
+def _slope(effect: Array, cause: Array, record: Record, memory_days: float) -> Array:
+    """Of `effect` on `cause`, at this time of day and year."""
+    above, below = _near(effect * cause, cause**2, record, memory_days, 1)
+    return ratio(above, below + 0.02 * below.mean(), 0)
+
+
+def _class_mean(values: Array, share: Array, record: Record) -> Array:
+    """The mean of `values` in a class at this time of day and year, times each step's share."""
+    total, weight = _near(values * share, share, record, 30, 0.5)
+    return share * total / (weight + 0.5)
+
+
+def _near(
+    values: Array, weights: Array, record: Record, memory_days: float, hours: float
+) -> list[Array]:
+    """The sums of `values` and of their `weights` around this time on the other days."""
+    days = record.days
+    grids = np.nan_to_num([days.fold(values), days.fold(0 * values + weights)])
+    return [blur(days.unfold(grid), record, hours) for grid in other_days(grids, memory_days)]

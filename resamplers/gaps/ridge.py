@@ -1,6 +1,7 @@
 """Ridge regression whose penalty is relative to each term's size."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..task import Array
 
@@ -31,6 +32,12 @@ def validated_ridge(terms: Array, target: Array, folds: Array) -> Array:
 
     # Of equal errors, as when there is one fold, the strongest penalty wins.
     return np.linalg.solve(gram + min(PENALTIES[::-1], key=error) * sizes, moment)
+
+
+def shares(values: Array, knots: ArrayLike) -> Array:
+    """(knots, steps): how much each knot counts for a value, so that weights change smoothly."""
+    knots = np.asarray(knots)
+    return np.array([np.interp(values, knots, one) for one in np.eye(len(knots))])
 
 
 def _sizes(gram: Array) -> Array:
