@@ -66,6 +66,7 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
 
 def _as_flags(message: str) -> str:
     """The library names its arguments, where a user of the command needs its flags."""
+    message = re.sub(r"Use tz_localize[\w ]*", "Give the zone as --tz", message)
     names = "to|step|guides|fine|max_gap|bounds|location|lookahead"
     return re.sub(
         rf'`({names})`|\b({names})="(\w+)"|\b(max_gap)\b',

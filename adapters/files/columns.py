@@ -52,6 +52,12 @@ def series_keys(sheet: Sheet, stamps: Array, texts: list[str], numeric: list[str
     return keys
 
 
+def is_identifier(cells: pa.Array) -> bool:
+    """Whether a column holds one long number throughout, as that of a meter."""
+    texts = distinct(cells)[0]
+    return len(texts) == 1 and len(texts[0]) > 4 and texts[0].isdigit()
+
+
 def series_of_rows(sheet: Sheet, keys: Sequence[str]) -> tuple[list[str], Array]:
     """The names of a long table's series, and each row's position among them."""
     if not keys:

@@ -23,12 +23,21 @@ _FORMATS = {
     True: _ONE_WAY + _DAY_FIRST,
     False: _ONE_WAY + _MONTH_FIRST,
 }
-_GERMAN_AND_DUTCH = {"mär": "mar", "mrz": "mar", "mrt": "mar", "maa": "mar", "mai": "may"} | {
-    "mei": "may",
-    "okt": "oct",
-    "dez": "dec",
+# Where German, Dutch, French and Spanish months begin otherwise than English ones.
+_MONTHS = {
+    "jan": "ene|jän",
+    "feb": "fév",
+    "mar": "mär|mrz|mrt|maa",
+    "apr": "avr|abr",
+    "may": "mai|mei",
+    "jun": "juin",
+    "jul": "juil",
+    "aug": "aoû|ago",
+    "oct": "okt",
+    "dec": "dez|déc|dic",
 }
-_CLOCK = re.compile(r"(\d\d?)(?:[:.h]?(\d\d))?(?:[:.]?(\d\d(?:[.,]\d+)?))? ?([ap]m)?", re.I)
+# Some German files tell the doubled hour's passes apart as 2A and 2B, and their order does too.
+_CLOCK = re.compile(r"(\d\d?)(?:[AB]?[:.h]?(\d\d))?(?:[:.]?(\d\d(?:[.,]\d+)?))? ?([ap]m)?", re.I)
 
 
 def read_dates(cells: pa.Array, day_first: bool | None, intraday: bool) -> list[Array]:
@@ -54,8 +63,9 @@ def read_dates(cells: pa.Array, day_first: bool | None, intraday: bool) -> list[
 
 
 def _token(token: str) -> str:
-    month = token[:3].lower()
-    return token if token.isdigit() else _GERMAN_AND_DUTCH.get(month, month)
+    if token.isdigit():
+        return token
+    return next((m for m, own in _MONTHS.items() if re.match(own, token.lower())), token[:3])
 
 
 def _parse(texts: list[str], form: str) -> Array:
@@ -86,3 +96,15 @@ def usual_spacing(stamps: Array) -> int:
     spacings = np.diff(np.sort(stamps, kind="stable"))
     values, counts = np.unique(spacings[spacings > 0], return_counts=True)
     return int(values[counts.argmax()]) if len(values) else 0
+
+
+def closing_midnights(days: Array, clocks: Array) -> Array:
+    """Times of day, with 24:00 for a 00:00 that follows the evening of its own date."""
+    for order in (slice(None), slice(None, None, -1)):
+        own_days, own_clocks = days[order], clocks[order]
+        before = np.maximum.accumulate(np.where(own_clocks > 0, np.arange(len(clocks)), 0))
+        closes = (own_days[before] == own_days) & (own_clocks[before] > DAY_NS // 2)
+        rising = (np.diff(own_clocks) > 0).sum() > (np.diff(own_clocks) < 0).sum()
+        if rising and closes[own_clocks == 0].all():
+            return np.where(clocks == 0, DAY_NS, clocks)
+    return clocks

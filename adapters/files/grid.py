@@ -14,18 +14,22 @@ RUN = 8  # so many equal, longer spacings in a row are another step, and no gaps
 _ROUND_S = np.array([1, 2, 5, 10, 15, 20, 30, 60, 120, 300, 600, 900, 1200, 1800, 3600])
 
 
-def snap(stamps: Array) -> Array:
-    """A logger's 00:15:02 and 00:29:59 as 00:15 and 00:30. Other stamps stay as they are."""
+def snap(stamps: Array) -> tuple[Array, bool]:
+    """A logger's 00:15:02 as 00:15, and whether stamps like 23:59 showed that they are ends."""
     spacings = np.diff(np.sort(stamps, kind="stable"))
     spacings = spacings[spacings > 0]
-    if not len(spacings):
-        return stamps
-    usual = np.median(spacings)
+    usual = np.median(spacings) if len(spacings) else 0
     step = int(_ROUND_S[np.abs(_ROUND_S * 1e9 - usual).argmin()]) * 10**9
-    if abs(usual - step) > 2 * JITTER * step or not (spacings % step).any():
-        return stamps
+    if abs(usual - step) > 2 * JITTER * step or not (stamps % step).any():
+        return stamps, False
     rounded = (stamps + step // 2) // step * step
-    return rounded if np.abs(rounded - stamps).max() <= JITTER * step else stamps
+    early, moved = rounded - stamps, rounded != stamps
+    # An interval's last minute or second stands for its end: every time, or at midnight alone.
+    last_tick = np.unique(early[moved]).tolist() in ([10**9], [60 * 10**9]) and step >= 300e9
+    if last_tick and (moved.all() or np.array_equal(moved, rounded % DAY_NS == 0)):
+        return rounded, True
+    jitters = (spacings % step).any() and np.abs(early).max() <= JITTER * step
+    return rounded if jitters else stamps, False
 
 
 def find_step(index: pd.DatetimeIndex, lines: Array, given: str | None) -> Step:
@@ -75,11 +79,26 @@ def _run(mask: Array) -> int:
     return int(starts[0]) if len(starts) else -1
 
 
-def month_starts(index: pd.DatetimeIndex) -> pd.DatetimeIndex:
-    """Months that are stamped on their last day, as stamped on their first."""
+def after_month_ends(index: pd.DatetimeIndex) -> pd.DatetimeIndex | None:
+    """For months that are stamped on their last day, the midnights that end them."""
     if len(index) < 3 or index[1] - index[0] < pd.Timedelta(days=27):
-        return index
+        return None
     wall = index.tz_localize(None)
-    if not (wall.is_month_end.all() and (np.diff(wall.year * 12 + wall.month) == 1).all()):
-        return index
-    return wall.to_period("M").to_timestamp().tz_localize(index.tz).rename(index.name)
+    if not wall.is_month_end.all():
+        return None
+    return (wall.normalize() + pd.Timedelta(days=1)).tz_localize(index.tz)
+
+
+def typical_year(stamps: Array) -> Array | None:
+    """For a typical year, whose months are picked from different years, stamps in one year."""
+    if np.ptp(stamps) < 400 * DAY_NS or (np.diff(stamps) >= 0).all():
+        return None
+    times = stamps.view("M8[ns]")
+    months = times.astype("M8[M]")
+    counts = months.view(np.int64)
+    runs = counts[np.concatenate([[True], np.diff(counts) != 0])]
+    if not np.array_equal(runs % 12, np.arange(12)):
+        return None
+    leap_day = (counts % 12 == 1) & (times - months >= np.timedelta64(28, "D"))
+    january = np.datetime64("1992-01" if leap_day.any() else "1990-01")
+    return (january + counts % 12 + (times - months)).view(np.int64)

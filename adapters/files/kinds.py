@@ -19,7 +19,7 @@ KINDS = {
 _CURRENCIES = "eur|euro|usd|gbp|chf|dkk|nok|sek|pln|czk|aud|ct|cents?|rp|pence|öre|øre"
 _MONEY = rf"[€$£¢]|\b({_CURRENCIES})(\b|(?=[km]wh))"
 _WATT_HOURS = r"(\b|(?<=\d))[kmgt]?(wh|varh|vah)(m2)?\b|watt ?(hours?|stunden?)"
-_AMOUNT = rf"{_WATT_HOURS}|\b([kmg]?j|m[³3]|therms?|btu|lit(re|er)s?|mm)\b"
+_AMOUNT = rf"{_WATT_HOURS}|\b([kmg]j|j/c?m[2²]|m[³3]|therms?|btu|lit(re|er)s?|mm)\b"
 _POWER = r"\b[kmg]?(w|va|var)(m2|p)?\b|watts?\b|(wh|m[³3]|\bl|\bkg|\bt) ?/ ?[hs]\b"
 _STORAGE = r"batter|\bbatt?\b|\bbess\b|stor(age|es?)\b|speicher|akku|reservoir|\btank"
 _FLOW = (
@@ -34,7 +34,7 @@ _RULES = (
     ((r"price|preis|prix|prijs|precio|prezzo|\bpris|\b(lmp|lbmp|rrp)\b",), "step"),
     ((_MONEY, rf"/|\bper\b|\bpro\b|{_WATT_HOURS}|[km]wh|tarif|\brate\b|spot|ahead"), "step"),
     ((r"\bp/kwh|\bc/kwh|\bg\w* ?(/|per) ?kwh|marginal cost|unit rate",), "step"),
-    ((r"cost|kosten|revenue|erlös|betrag|amount", rf"{_MONEY}|^costs?$"), "sum"),
+    ((r"cost|kosten|revenue|erlös|betrag|amount", rf"{_MONEY}|\bcosts?\b|kosten"), "sum"),
     ((_MONEY,), "step or sum"),
     (
         (r"\bso[ce]\b|state ?of ?(charge|energy)|stored|(lade|f(ü|ue)ll|speicher)(zu)?stand",),

@@ -28,6 +28,7 @@ Row = list[str]
 _TOTAL = re.compile(
     r"tota|sum|som|gesamt|mean|average|avg|mittel|durchschnitt|m[ai][xn]|count|anzahl|Σ", re.I
 )
+_LEGEND = re.compile(r"[#\s]*(?:\d+\. )?(?:([A-Z][A-Z\d_]+)\.? (?![:=])|(.{1,60}?) ?[:=] )(.+)")
 _UNIT = re.compile(r"[\[(].*[\])]|-|%|°\w?|[kMGm]?(Wh?|VA|var|V|A)|\S{1,4}/\S{1,4}|m[³3m]|", re.I)
 
 
@@ -58,7 +59,7 @@ def read_table(text: str) -> Sheet:
     names = unique_names(header or [""] * width)
     skipped = head.starts[first]
     body = text.split("\n", skipped)[-1]
-    columns, long_rows = _split(body, head.separator, max(width, len(names)), len(names), skipped)
+    columns, long_rows = _split(body, head.separator, width, len(names), skipped)
     lines = _line_numbers(body, columns, head.separator, skipped)
     whole = Sheet(dict(zip(names, columns, strict=False)), lines)
     if head.column >= len(names):
@@ -68,16 +69,13 @@ def read_table(text: str) -> Sheet:
         if stamped[row]:
             raise _too_long(whole.lines[row], len(names))
     footer, notes = _other_rows(whole, names[head.column], stamped, head.rows[:first])
-    legend = [
-        re.split(r"\s*[:=]\s+", " ".join(row).strip("# "), maxsplit=1) for row in titles + footer
-    ]
-    meanings = {entry[0]: entry[-1] for entry in legend}
-    about = {
-        name: " ".join([*(row[i] for row in below if i < len(row)), meanings.get(name, "")])
-        for i, name in enumerate(names)
-    }
+    entries = (_LEGEND.match(" ".join(row)) for row in titles + footer)
+    legend = {entry[1] or entry[2]: entry[3] for entry in entries if entry}
+    about = {n: " ".join(row[i] for row in below if i < len(row)) for i, n in enumerate(names)}
     sheet = whole if stamped.all() else whole.take(np.flatnonzero(stamped))
-    return replace(sheet, about=about, titles=titles, separator=head.separator, notes=notes)
+    return replace(
+        sheet, about=about, legend=legend, titles=titles, separator=head.separator, notes=notes
+    )
 
 
 def _survey(lines: list[str]) -> _Head:
@@ -87,19 +85,23 @@ def _survey(lines: list[str]) -> _Head:
         if not any(separator in line for line in lines):
             continue
         rows, starts = _rows(lines, separator)
-        places = [(r, c) for r, row in enumerate(rows) if len(row) > 1 for c in range(len(row))]
+        widths = np.array([len(row) * (len(row) > 1) for row in rows], int)
         cells = as_strings([cell for row in rows if len(row) > 1 for cell in row])
+        in_row = np.repeat(np.arange(len(rows)), widths)
+        in_column = np.arange(len(cells)) - (widths.cumsum() - widths)[in_row]
+        # "Exported,2024-01-31" is a title, however many like it stand above a short table.
+        weights = [0.01 if len(row) == 2 and row[0][:1].isalpha() else 1 for row in rows]
         for marker, found in heads.items():
-            hits = np.array(places, int).reshape(-1, 2)[matches(cells, marker)]
-            if len(hits):
-                column = int(np.bincount(hits[:, 1]).argmax())
-                marked = hits[hits[:, 1] == column, 0]
+            if (hits := matches(cells, marker)).any():
+                column = int(np.bincount(in_column[hits], np.take(weights, in_row[hits])).argmax())
+                marked = in_row[hits & (in_column == column)]
                 found.append(_Head(separator, rows, starts, marker, column, marked))
         if heads[STAMP] and 2 * len(heads[STAMP][-1].marked) > len(lines):
             break
     stamps, figures = (max(found, key=_strength, default=None) for found in heads.values())
-    if stamps and figures and 2 * len(stamps.marked) <= len(figures.marked):
-        return stamps if stamps.marked[-1] >= figures.marked[-1] else figures
+    if stamps and figures:  # a date in a title does not make a table of Unix times one of dates
+        counted = sum(figures.rows[row][0][:1].isdigit() for row in figures.marked)
+        return stamps if 2 * len(stamps.marked) > counted else figures
     if best := stamps or figures:
         return best
     raise InputError(
@@ -119,7 +121,9 @@ def _rows(lines: list[str], separator: str) -> tuple[list[Row], list[int]]:
         (f"{line}\n" for line in spaced), delimiter=separator, skipinitialspace=True
     )
     try:
-        read = [([" ".join(cell.split()) for cell in row], reader.line_num) for row in reader]
+        read = [
+            ([cell.strip().replace("\n", " ") for cell in row], reader.line_num) for row in reader
+        ]
     except csv.Error:  # a cell of 128 kB: not this separator
         return [], []
     return [row for row, _ in read], [0, *(end for _, end in read)]
@@ -182,9 +186,10 @@ def _header(head: _Head, first: int, width: int) -> tuple[Row, list[Row], list[R
 
 
 def _split(
-    body: str, separator: str, width: int, named: int, skipped: int
+    body: str, separator: str, usual: int, named: int, skipped: int
 ) -> tuple[list[pa.Array], list[int]]:
-    """Each line as `width` trimmed cells, and the rows that have more than `named` filled."""
+    """Each line as trimmed cells, and the rows that have more than `named` filled."""
+    width = max(usual, named)
     if f'{separator} "' in body:  # Arrow takes a quote only at the very start of a cell
         body = re.sub(rf'{re.escape(separator)} +"', f'{separator}"', body)
     odd: dict[int, Row] = {}
@@ -219,7 +224,7 @@ def _split(
         ]
     columns = [pc.utf8_trim_whitespace(column) for column in columns]
     last = odd.get(count - 1)
-    if last and len(last) < named and last[0][:1].isdigit() and not body.endswith("\n"):
+    if last and len(last) < min(usual, named) and last[0][:1].isdigit() and not body.endswith("\n"):
         raise InputError(
             f"Line {skipped + count} stops after {len(last)} of {named} cells, as if the file "
             "was cut off. Export it again, or remove that line."

@@ -48,7 +48,7 @@ def place_rows(rows: Rows, tz: Zone | None, stated: list[Zone], label: str | Non
     if stamps.offsets is not None:
         utc = stamps.wall - stamps.offsets
         return Placed(utc, tz or stamps.zone or _zone_of_offsets(utc, stamps.offsets))
-    if stated and (stated[0] == "UTC" or (tz and isinstance(stated[0], timezone))):
+    if stated and (stated[0] == "UTC" or (tz and _keeps_offset(rows, stated[0]))):
         wall = stamps.wall + (0 if stamps.elapsed is None else stamps.elapsed)
         return Placed(_localize(wall, stated[0], True), tz or stated[0])
     zones = [tz] if tz else stated
@@ -79,6 +79,10 @@ def place_rows(rows: Rows, tz: Zone | None, stated: list[Zone], label: str | Non
 
 
 _GIVE_ZONE = "Name its zone, as in --tz Europe/Berlin or --tz America/Chicago."
+
+
+def _keeps_offset(rows: Rows, zone: Zone) -> bool:
+    return isinstance(zone, timezone) and not _repeats(rows.series, rows.stamps.wall).any()
 
 
 def _localize(wall: Array, zone: Zone, summer: bool, daily: bool = False) -> Array:

@@ -15,7 +15,8 @@ from .sheet import Sheet
 from .spelling import as_strings, filled, matches, mostly, sample
 
 MISSING = (
-    r"[-–—?*.]*|n/?[ae]|n\.[av]\.|k\.a\.|#n/?[av]|<na>|-?nan|null|none|missing|unknown|unavailable"
+    r"[-–—?*.]*|n/?[ade]|n\.[adv]\.|no data|k\.a\.|"
+    r"#n/?[av]|<na>|-?nan|null|none|missing|unknown|unavailable"
 )
 CODES = (-999.0, -999.9, -999.99, -9999.0, -9999.9, -99999.0, -999999.0)
 
@@ -29,8 +30,12 @@ _STYLES = {
 _EITHER = "|".join(_STYLES.values())
 _TWO_WAYS = r"[-+]?[1-9]\d?\d?[.,]\d{3}"
 _SUFFIX = r"[\s\x{a0}]*((?:[kMG]?Wh?|°C|%|€|m³|EUR|ct)(?:/\S+)?)$"
-# Excel's ="12", the typographic minus, a minus behind the number, and accountants' brackets.
-_RESPELT = ((r'^="(.*)"$', r"\1"), (r"^[−–](.+)", r"-\1"), (r"^(?:(\d.*)-|\((\d.*)\))$", r"-\1\2"))
+# Excel's ="12" and $12, the typographic minus, a minus behind, and accountants' brackets.
+_RESPELT = (
+    (r'^="(.*)"$|^(-?)[$€£] ?(.*)', r"\1\2\3"),
+    (r"^[−–](.+)", r"-\1"),
+    (r"^(?:(\d.*)-|\((\d.*)\))$", r"-\1\2"),
+)
 
 
 @dataclass(frozen=True)

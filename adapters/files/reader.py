@@ -13,15 +13,22 @@ from finestep.resamplers.contract import LABELS
 from finestep.resamplers.errors import InputError, check_choice
 from finestep.resamplers.task import Array
 
-from .columns import days_as_rows, is_row_number, series_keys, series_of_rows, units_of_rows
+from .columns import (
+    days_as_rows,
+    is_identifier,
+    is_row_number,
+    series_keys,
+    series_of_rows,
+    units_of_rows,
+)
 from .containers import open_sheet
 from .dates import HOUR_NS, NAT
-from .grid import find_step, month_starts, snap
+from .grid import after_month_ends, find_step, snap, typical_year
 from .kinds import KINDS, header_kind, infer_kind
 from .localtime import Rows, place_rows
 from .numbers import Numbers, is_numeric, read_numbers
 from .reading import Reading
-from .sheet import Sheet, Where, find, listing, quote, select, unique_names
+from .sheet import Sheet, Where, find, listing, quote, select, title_lines, unique_names
 from .spelling import filled
 from .stamps import Stamps, read_stamps
 from .zones import Zone, in_zone, parse_zone, stated_zones
@@ -86,12 +93,14 @@ def read_series(
         table = days_as_rows(open_sheet(path, encoding, sheet)).where(where or {})
         stamps = read_stamps(table, time_column, day_first)
         body = _read_body(table, stamps, wanted, decimal, missing)
-        timed, about = _on_clock(table, stamps, body, zone, labels.get("*"), step)
+        about = _descriptions(table, body)
+        timed, moved = _on_clock(table, stamps, body, list(about), zone, labels.get("*"), step)
         if len(body.series) > 1 and (
             later := [p for p in wanted if not find(p, list(body.numbers))]
         ):
             timed = timed.only(select(later, list(timed.frame)))
-        return _understood(timed, about, kinds, labels)
+        reading = _understood(timed, about, kinds, labels)
+        return reading if moved is None else reading.relabelled(moved)
     except InputError as error:
         raise InputError(f"{'standard input' if str(path) == '-' else path}: {error}") from error
 
@@ -119,7 +128,7 @@ def _read_body(
     ]
     instants = stamps.wall + (0 if stamps.elapsed is None else stamps.elapsed)
     keys = series_keys(sheet, instants, texts, values)
-    values = [name for name in values if name not in keys]
+    values = [n for n in values if n not in keys and not (keys and is_identifier(rest[n]))]
     series, codes = series_of_rows(sheet, keys)
     notes = [f"one series for each {listing(keys)}"] if keys else []
     own = [pattern for pattern in wanted if not keys or find(pattern, list(rest))]
@@ -137,13 +146,23 @@ def _read_body(
 
 
 def _on_clock(
-    sheet: Sheet, stamps: Stamps, body: _Body, tz: Zone | None, label: str | None, step: str | None
-) -> tuple[Reading, dict[str, list[str]]]:
-    """The series on their step with their label, and for each what the file says about it."""
+    sheet: Sheet,
+    stamps: Stamps,
+    body: _Body,
+    names: list[str],
+    tz: Zone | None,
+    label: str | None,
+    step: str | None,
+) -> tuple[Reading, str | None]:
+    """The series on their step with their label, and another label to move them to, if any."""
     values = np.array([numbers.values for numbers in body.numbers.values()])
-    wall, notes = snap(stamps.wall), list(body.notes)
+    (wall, ends), notes = snap(stamps.wall), list(body.notes)
     if wall is not stamps.wall:
         notes.append("stamps rounded to their step")
+    if (one_year := typical_year(wall)) is not None:
+        wall = one_year
+        notes.append("the months of a typical year are put into one year")
+    shown = stamps.label or ("end" if ends else None)
     spacings = np.diff(wall + (0 if stamps.elapsed is None else stamps.elapsed))
     order = slice(None, None, -1 if (spacings < 0).sum() > (spacings > 0).sum() else 1)
     offsets, elapsed = (a if a is None else a[order] for a in (stamps.offsets, stamps.elapsed))
@@ -154,26 +173,26 @@ def _on_clock(
         codes,
         (np.abs(values) > 0).any(0),
     )
-    header = " ".join(f"{name} {sheet.about.get(name, '')}" for name in stamps.columns[:1])
-    placed = place_rows(rows, tz, stated_zones(header, sheet.titles), stamps.label or label)
+    placed = place_rows(rows, tz, stated_zones(stamps.said, sheet.titles), shown or label)
     if placed.inferred:
         notes.append("zone taken from the clock change (else give --tz)")
     kept, repeated = _distinct_rows(placed.utc, codes, values, lines)
     if repeated:
         notes.append(f"left out {repeated} rows that repeat others")
     instants, first, at = np.unique(placed.utc[kept], return_index=True, return_inverse=True)
-    index = month_starts(in_zone(instants, placed.zone).rename("time"))
+    index = in_zone(instants, placed.zone).rename("time")
+    shown, moved = shown or placed.label, "end" if stamps.spans and label == "end" else None
+    if (month_ends := after_month_ends(index)) is not None:
+        index, shown, moved = month_ends, "end", label or "start"
     found = find_step(index, lines[kept][first], step)
     check_size(len(index) * len(values) * len(body.series), "one column for each series")
     wide = np.full((len(values), len(body.series), len(index)), np.nan)
     wide[:, codes[kept], at] = values[:, kept]
-    about = _descriptions(sheet, body)
-    frame = pd.DataFrame(wide.reshape(-1, len(index)).T, index, list(about), copy=False)
-    shown = stamps.label or placed.label or label or _label_of_span(index, found, notes)
-    timed = Reading(frame, found, dict.fromkeys(about, "mean"), dict.fromkeys(about, shown))
-    if stamps.label == "start" and label == "end":  # "from - to": the user wants the second
-        timed = timed.relabelled("end")
-    return replace(timed, notes=notes), about
+    frame = pd.DataFrame(wide.reshape(-1, len(index)).T, index, names, copy=False)
+    if not moved:
+        shown = label or shown or _label_of_span(index, found, notes)
+    labels = dict.fromkeys(names, shown or "start")
+    return Reading(frame, found, dict.fromkeys(names, "mean"), labels, notes=notes), moved
 
 
 def _distinct_rows(utc: Array, codes: Array, values: Array, lines: Array) -> tuple[Array, int]:
@@ -211,8 +230,11 @@ def _label_of_span(index: pd.DatetimeIndex, step: Step, notes: list[str]) -> str
 
 def _descriptions(sheet: Sheet, body: _Body) -> dict[str, list[str]]:
     """For each series' name, the texts that may tell its kind, the most telling first."""
-    said = r"\b(?:units?|einheit|values in|werte in)\b\W*(\S+)"
-    titled = " ".join(re.findall(said, " ".join(" ".join(row) for row in sheet.titles), re.I))
+    said = r"(?:\b(?:unit[sée]?|einheit|eenheid)\b\W*|\bin |[\[(])((?:\w+ ?/ ?|[€$£]/)?[kMG]?Wh?)\b"
+    legends = tuple(sheet.legend[name] for name in sheet.cells if name in sheet.legend)
+    general = [line for line in title_lines(sheet.titles) if not line.endswith(legends)]
+    stated = re.findall(said, " ".join(general), re.I)
+    titled = stated[0] if len(set(map(header_kind, stated))) == 1 else ""
     members = pd.Series(body.codes).groupby(body.codes).indices if body.texts else {}
     names, texts = [], []
     for column, numbers in body.numbers.items():
@@ -228,7 +250,9 @@ def _descriptions(sheet: Sheet, body: _Body) -> dict[str, list[str]]:
             # A unit column belongs to the value beside it, unless that names its own.
             beside = "" if len(body.numbers) > 1 and header_kind(own) else " ".join(units)
             names.append(name)
-            texts.append([f"{own} {beside}", f"{own} {titled}"])
+            texts.append(
+                [f"{own} {beside}", f"{own} {sheet.legend.get(column, '')}", f"{own} {titled}"]
+            )
     return dict(zip(unique_names(names), texts, strict=True))
 
 
@@ -240,8 +264,6 @@ def _understood(
     if timed.frame.isna().all(axis=None):
         raise InputError(f"There are no values in {listing(names)}, only gaps. Choose --column.")
     ends = _by_column(labels, names)
-    if labels.get("*") == "start":
-        ends = dict.fromkeys(names, "start") | ends
     shown = {
         name: next(filter(None, (infer_kind(text, values) for text in about[name])), None)
         for name, values in zip(names, timed.frame.to_numpy().T, strict=True)

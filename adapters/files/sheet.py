@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
+from itertools import pairwise
 from typing import TypeAlias
 
 import numpy as np
@@ -21,7 +22,8 @@ Where: TypeAlias = Mapping[str, str | Sequence[str]]
 class Sheet:
     cells: dict[str, pa.Array]  # by column: trimmed text, or Parquet's own types
     lines: Array  # where each row stands in the file, from 1
-    about: dict[str, str] = field(default_factory=dict)  # a column's unit row and legend
+    about: dict[str, str] = field(default_factory=dict)  # a column's cell in the row of units
+    legend: dict[str, str] = field(default_factory=dict)  # what a title or footer says of a name
     titles: list[list[str]] = field(default_factory=list)  # the rows above the header
     separator: str = ","
     notes: list[str] = field(default_factory=list)
@@ -45,6 +47,12 @@ class Sheet:
         if not keep.any():
             raise InputError("No row meets every --where at once. Leave one of them out.")
         return self if keep.all() else self.take(np.flatnonzero(keep))
+
+
+def title_lines(titles: list[list[str]]) -> list[str]:
+    """Each title as a line, and each of its cells with the one below, which may be its value."""
+    facts = [pair for upper, lower in pairwise(titles) for pair in zip(upper, lower, strict=False)]
+    return [" ".join(row) for row in (*titles, *facts)]
 
 
 def quote(text: str) -> str:

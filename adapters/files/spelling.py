@@ -18,7 +18,7 @@ _DATES = (
     r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-zà-ÿ]*[- ]\d{4}",
 )
 DATE = "|".join(_DATES)
-CLOCK = r"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[ap]m)?|\d\d? ?[ap]m"
+CLOCK = r"\d\d?[AB]?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[ap]m)?|\d\d? ?[ap]m"
 OFFSET = r"(?:UTC|GMT)? ?[+-]\d\d?(?::?\d\d)?|Z|UTC|GMT|[A-Z]{1,3}[TZ]"
 UNTIL = r"(?:\s*[-–/]\s*|\s+(?:to|bis)\s+)"
 
@@ -33,7 +33,11 @@ def _stamp(group: str) -> str:
     )
 
 
-STAMP = rf"{_stamp('(?P<{}>')}(?P<until>{UNTIL}(?:{_stamp('(?:')}|{CLOCK}))?"
+_REMARK = r"(?: ?\([^()]{2,40}\)|\[[^\[\]]{2,40}\])?"  # such as a zone's name
+STAMP = (
+    rf"""(?:=")?{_stamp("(?P<{}>")}(?P<until>{UNTIL}(?:{_stamp("(?:")}|{CLOCK}))?{_REMARK}["]?"""
+)
+DOTTED_CLOCK = r"(?P<clock>\d\d?\.[0-5]\d)(?P<offset>)(?P<until>)"
 CLOCK_CELL = (
     rf"(?P<clock>{CLOCK})(?: Uhr| h)?(?: ?(?P<offset>{OFFSET}))?(?P<until>{UNTIL}(?:{CLOCK}))?"
 )

@@ -13,11 +13,12 @@ from finestep.resamplers.clock import DAY_NS, nanoseconds
 from finestep.resamplers.errors import InputError
 from finestep.resamplers.task import Array
 
-from .dates import HOUR_NS, NAT, YEARS, read_clocks, read_dates, usual_spacing
+from .dates import HOUR_NS, NAT, YEARS, closing_midnights, read_clocks, read_dates, usual_spacing
 from .numbers import is_numeric, read_numbers
 from .sheet import Sheet, listing, select
 from .spelling import (
     CLOCK_CELL,
+    DOTTED_CLOCK,
     HOUR_RANGE,
     STAMP,
     TIME_NAME,
@@ -55,6 +56,8 @@ class Stamps:
     offsets: Array | None = None  # from UTC, where each stamp has one
     zone: str | tzinfo | None = None  # where the column's type has one
     label: str | None = None
+    spans: bool = False  # whether each row states both its start and its end
+    said: str = ""  # the text that stands with the stamps, and may name their zone
     elapsed: Array | None = None  # since the midnight in `wall`, where periods are numbered
 
 
@@ -67,7 +70,12 @@ def read_stamps(sheet: Sheet, column: str | None, day_first: bool | None) -> Sta
     chosen = select([column], list(few))[:1] if column else dated
     if not set(chosen) & set(dated):
         return _from_numbers(sheet, chosen)
-    clocks = [name for name in _like(few, CLOCK_CELL) + _like(few, HOUR_RANGE) if name not in dated]
+    dotted = [name for name in _like(few, DOTTED_CLOCK) if TIME_NAME.search(name)]
+    clocks = {
+        **dict.fromkeys(dotted, DOTTED_CLOCK),
+        **{name: form for form in (CLOCK_CELL, HOUR_RANGE) for name in _like(few, form)},
+    }
+    clocks = {name: form for name, form in clocks.items() if name not in dated}
 
     def rank(name: str) -> tuple[bool, ...]:
         absolute = "utc" in name.lower() or mostly(few[name], r".*:\d\d ?(Z|UTC|[+-][\d:]+)")
@@ -76,13 +84,17 @@ def read_stamps(sheet: Sheet, column: str | None, day_first: bool | None) -> Sta
         return not varies, not timed, _label(name) == "end", not absolute
 
     name = min(chosen, key=rank)
-    clocks.sort(key=lambda clock: _label(clock) == "end")
-    stamps = _from_text(sheet, name, clocks[0] if clocks else None, day_first)
-    others = [other for other in dated + clocks if other not in stamps.columns]
+    clock = min(clocks.items(), key=lambda item: _label(item[0]) == "end", default=None)
+    stamps = _from_text(sheet, name, clock, day_first)
+    others = [other for other in (*dated, *clocks) if other not in stamps.columns]
     named = {_label(used) for used in stamps.columns}
-    paired = "end" in map(_label, others)
-    label = "end" if "end" in named else "start" if paired or "start" in named else None
-    return replace(stamps, columns=stamps.columns + others, label=stamps.label or label)
+    spans = stamps.spans or ("end" not in named and "end" in map(_label, others))
+    label = "start" if spans else "end" if "end" in named else stamps.label or _label(name)
+    zones = [n for n in few if re.fullmatch(r"(time ?zone|zeitzone|tz)\b.*", words(n))]
+    said = [*stamps.columns, *(sheet.about.get(used, "") for used in stamps.columns), stamps.said]
+    said += [text for zone in zones[:1] for text in distinct(sheet.cells[zone])[0][:2]]
+    columns = stamps.columns + others + zones
+    return replace(stamps, columns=columns, label=label, spans=spans, said=" ".join(said))
 
 
 def _like(few: dict[str, pa.Array], pattern: str) -> list[str]:
@@ -97,7 +109,9 @@ def _label(name: str) -> str | None:
     return "start" if start else "end" if end else None
 
 
-def _from_text(sheet: Sheet, name: str, clock_name: str | None, day_first: bool | None) -> Stamps:
+def _from_text(
+    sheet: Sheet, name: str, clock: tuple[str, str] | None, day_first: bool | None
+) -> Stamps:
     cells = sheet.cells[name]
     if pa.types.is_timestamp(cells.type):
         _check(sheet, name, ~filled(cells))
@@ -108,20 +122,22 @@ def _from_text(sheet: Sheet, name: str, clock_name: str | None, day_first: bool 
         return Stamps(nanoseconds(index), [name], offsets, zone)
     cells = as_strings(cells)
     if (wall := _plain_iso(cells)) is not None and (wall % DAY_NS).any():
-        return Stamps(wall, [name])
+        clocks = closing_midnights(wall - wall % DAY_NS, wall % DAY_NS)
+        label = "end" if (clocks == DAY_NS).any() else None
+        return Stamps(wall - wall % DAY_NS + clocks, [name], label=label)
     parts, used = _parts(sheet, name, STAMP), [name]
     dates = parts["date"]
-    if clock_name and not read_clocks(parts["clock"]).any():
-        hours = mostly(sample(sheet.cells[clock_name]), HOUR_RANGE)
-        parts = _parts(sheet, clock_name, HOUR_RANGE if hours else CLOCK_CELL)
-        used.append(clock_name)
+    if clock and not read_clocks(parts["clock"]).any():
+        parts, used = _parts(sheet, *clock), [name, clock[0]]
     clocks = read_clocks(parts["clock"])
     _check(sheet, used[-1], clocks == NAT)
     marks, codes = distinct(parts["offset"])
+    until = bool(filled(parts["until"]).any())
     # In "00:00-01:00" the second time is no offset from UTC if it moves with the first.
-    ranged = filled(parts["until"]).any() or sum(m.strip()[:1] == "-" for m in marks) > 2
-    offsets = None
-    if any(marks) and (filled(parts["until"]).any() or not ranged):
+    spans = until or sum(mark.strip()[:1] == "-" for mark in marks) > 2
+    offsets, said = None, " ".join([str(cells[0]), *marks[:3]])
+    # Some files name the season only around a clock change, which the rows' order settles too.
+    if any(marks) and (until or not spans) and not ("" in marks and "".join(marks).isalpha()):
         offsets = np.array([offset_ns(mark) for mark in marks])[codes]
         if (offsets == NAT).all():
             raise sheet.fault(used[-1], 0, "names no zone that is known. Write it as in +01:00.")
@@ -136,8 +152,10 @@ def _from_text(sheet: Sheet, name: str, clock_name: str | None, day_first: bool 
             "may have its day or its month first, and no other row settles it. "
             "Give --day-first or --month-first.",
         )
-    label = "start" if ranged else "end" if (clocks == DAY_NS).any() else None
-    stamps = Stamps(readings[0] + clocks, used, offsets, label=label)
+    if offsets is None and not spans:
+        clocks = closing_midnights(readings[0], clocks)
+    label = "end" if (clocks == DAY_NS).any() else None
+    stamps = Stamps(readings[0] + clocks, used, offsets, label=label, spans=spans, said=said)
     return stamps if clocks.any() else _with_periods(sheet, stamps)
 
 
@@ -172,7 +190,12 @@ def _whole_numbers(sheet: Sheet, name: str, most: int) -> Array:
 def _with_periods(sheet: Sheet, days: Stamps) -> Stamps:
     """Dates that repeat, and a column that counts each day's hours or settlement periods."""
     named = [n for n in sheet.cells if _PERIOD.search(words(n)) and n not in days.columns]
-    named = [name for name in named if mostly(sample(sheet.cells[name]), r"\d{1,4}")]
+    named += ["column_2"] * (days.columns == ["column_1"] and len(sheet.cells) > 2)  # no header
+    named = [
+        name
+        for name in named
+        if name in sheet.cells and mostly(sample(sheet.cells[name]), r"\d{1,4}")
+    ]
     if not named or len(np.unique(days.wall)) == len(days.wall):
         return days
     numbers, used = _whole_numbers(sheet, named[0], 2400), [*days.columns, named[0]]
@@ -215,7 +238,7 @@ def _from_numbers(sheet: Sheet, chosen: list[str]) -> Stamps:
             # Without a name to go by, a load of 45,000 MW would pass for a day in 2023.
             if named or np.mean(np.abs(np.diff(wall)) == usual_spacing(wall)) > 0.9 > 2 / len(wall):
                 offsets = np.zeros(len(wall), np.int64) if zone else None
-                return Stamps(wall * 10**6, [name], offsets, zone, _label(name))
+                return Stamps(wall * 10**6, [name], offsets, zone, _label(name), said=name)
     raise InputError(
         f"None of its columns holds dates: {listing(names)}. "
         'Give each row a time such as "2024-01-31 00:15".'

@@ -2,7 +2,6 @@
 
 import re
 from datetime import timedelta, timezone, tzinfo
-from itertools import pairwise
 from typing import TypeAlias
 
 import pandas as pd
@@ -12,6 +11,7 @@ from finestep.resamplers.errors import InputError
 from finestep.resamplers.task import Array
 
 from .dates import HOUR_NS, NAT
+from .sheet import title_lines
 
 Zone: TypeAlias = str | tzinfo
 
@@ -23,11 +23,17 @@ _OFFSETS_H = {
     **{"EEST": 3, "JST": 9, "AEST": 10, "AEDT": 11, "NZST": 12, "NZDT": 13},
     **{"EDT": -4, "EST": -5, "CDT": -5, "CST": -6, "MDT": -6, "MST": -7, "PDT": -7, "PST": -8},
 }
-_SEASONAL = {
-    r"CET ?/ ?CEST|MEZ ?/ ?MESZ|CE\(S\)T|ME\(S\)Z": "Europe/Berlin",
-    r"EET ?/ ?EEST": "Europe/Helsinki",
-    r"WET ?/ ?WEST|GMT ?/ ?BST": "Europe/London",
-}
+_SEASONS = [
+    ("Europe/Berlin", ("CET", "CEST")),
+    ("Europe/Berlin", ("MEZ", "MESZ")),
+    ("Europe/Helsinki", ("EET", "EEST")),
+    ("Europe/London", ("GMT", "BST")),
+    ("Europe/Lisbon", ("WET", "WEST")),
+    ("America/New_York", ("EST", "EDT")),
+    ("America/Chicago", ("CST", "CDT")),
+    ("America/Denver", ("MST", "MDT")),
+    ("America/Los_Angeles", ("PST", "PDT")),
+]
 _OFFSET = re.compile(r"(?:UTC|GMT)? ?([+-])(\d\d?):?(\d\d)?", re.I)
 _REGIONS = "Africa|America|Asia|Atlantic|Australia|Europe|Indian|Pacific|US|Etc"
 
@@ -72,9 +78,8 @@ def _exists(name: str) -> bool:
 
 
 def stated_zones(header: str, titles: list[list[str]]) -> list[Zone]:
-    """The zones that the time column's header, or else a title, may mean; the likeliest first."""
-    facts = [pair for upper, lower in pairwise(titles) for pair in zip(upper, lower, strict=False)]
-    lines = [" ".join(row) for row in titles] + [f"{key} {value}" for key, value in facts]
+    """The zones named with the stamps, or else in a title; the likeliest first."""
+    lines = title_lines(titles)
     said = r"(?:time ?_?zone|zeitzone|times? (?:are )?in)\W+([\w/+:-]+(?: ?[+-][\d:]+)?)"
     texts = [header, *(found[1] for line in lines if (found := re.search(said, line, re.I)))]
     seconds = (re.fullmatch(r"utc.offset.seconds (-?\d{1,5})", line) for line in lines)
@@ -87,18 +92,13 @@ def stated_zones(header: str, titles: list[list[str]]) -> list[Zone]:
 def _zones_in(text: str) -> list[Zone]:
     if (name := re.search(rf"\b({_REGIONS})/[\w/+-]+", text)) and _exists(name[0]):
         return [name[0]]
-    for pattern, zone in _SEASONAL.items():
-        if re.search(pattern, text, re.I):
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z]{3})|_", " ", text).upper()
+    marks = re.findall(r"\b(?:(?:UTC|GMT) ?[+-]\d\d?(?::?\d\d)?|[A-Z]{3,4}\b)", spaced)
+    # Either season's name is often written for local time all year.
+    for zone, names in _SEASONS:
+        if len(named := [mark for mark in names if mark in marks]) == 2:
             return [zone]
-    marks = re.findall(r"(?:UTC|GMT) ?[+-]\d\d?(?::?\d\d)?|[A-Z]{3,4}", text.upper())
-    known = [
-        mark for mark in marks if re.search(rf"(?<![A-Z]){re.escape(mark)}(?![A-Z])", text.upper())
-    ]
-    for mark in known:
-        if offset_ns(mark) != NAT and mark != "WEST":
-            # "CET" is often written for the local time of both seasons.
-            local = [
-                zone for pattern, zone in _SEASONAL.items() if mark in pattern.replace("GMT", "")
-            ]
-            return [*local, fixed_zone(offset_ns(mark))]
-    return []
+        if named and named[0] not in ("GMT", "WEST"):
+            return [zone, fixed_zone(offset_ns(named[0]))]
+    known = [offset_ns(mark) for mark in marks if mark != "WEST" and offset_ns(mark) != NAT]
+    return [fixed_zone(ns) for ns in known[:1]]

@@ -70,12 +70,17 @@ def table(**columns):
     [
         "time,a\n,kWh\n{}",
         "time,a\n[UTC],[kWh]\n{}",
+        "Consumption in kWh\ntime,a\n{}",
         "Unit: kWh\ntime,a\n{}",
         "time,a\n{}\na: what was used (kWh)\n",
     ],
 )
 def test_a_unit_beside_the_header(read, text):
     assert read(text.format("2024-01-01 00:00,3\n2024-01-01 01:00,2\n")).kinds == {"a": "sum"}
+
+
+def test_a_title_may_make_prices_of_the_columns(read):
+    assert read("Spot in EUR/MWh\n" + table(NO1=[3, 1, 2])).kinds == {"NO1": "step"}
 
 
 def test_an_open_header_is_asked_about(read):

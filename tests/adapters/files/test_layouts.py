@@ -76,6 +76,8 @@ SAME = {
     "date and hour": "date,hour,load\n" + rows("%Y%m%d,%H,{}"),
     "date and hhmm": "date,time,load\n" + rows("%Y-%m-%d,%H%M,{}"),
     "date and time": "Datum;Uhrzeit;load\n" + rows("%d.%m.%Y;%H:%M:%S;{}"),
+    "date and a dotted time": "Datum;Zeit;load\n" + rows("%d.%m.%Y;%H.%M;{}"),
+    "stamps kept as text": "time;load\n" + rows('="%d.%m.%Y %H:%M";{}'),
     "time and date": "time,date,load\n" + rows("%I:%M %p,%m/%d/%Y,{}"),
     "date and span": "date;span;load\n"
     + "".join(
@@ -114,6 +116,7 @@ NUMBERS = [
     ["1\xa0234,5", "−2,25", "0,0", "+17"],
     ["1'234.5", "2.25-", ".0", "17."],
     ["1.2345E+03", "(2.25)", "0e0", "１７"],
+    ["$1,234.5", "-$2.25", "$0", "$17"],
     ["1234,5 kW", "-2,25 kW", "0 kW", "17 kW"],
 ]
 SAME |= {cells[0]: "time;load\n" + rows("%Y-%m-%d %H:%M;{}", cells) for cells in NUMBERS}

@@ -137,6 +137,8 @@ def test_a_span_is_no_negative_offset(read):
     [
         ("Time (CET/CEST),load\n", "Europe/Berlin"),
         ("time_utc,load\n", "UTC"),
+        ("HourUTC,load\n", "UTC"),
+        ("Time (EST),load\n", "America/New_York"),
         ("Date (GMT+1),load\n", "Etc/GMT-1"),
         ("Time zone: Europe/Lisbon\ntime,load\n", "Europe/Lisbon"),
         ("# All times in UTC\ntime,load\n", "UTC"),
@@ -217,6 +219,57 @@ def test_twelve_months_may_be_twelve_days(read):
 def test_months(read, form):
     ends = pd.date_range("2024-01-31", periods=5, freq="ME")
     assert_reads(read(text(lines(ends.strftime(form)))), ends - pd.offsets.MonthBegin())
+
+
+@pytest.mark.parametrize("label", [None, "end"])
+def test_a_meter_read_at_the_end_of_each_month(read, label):
+    ends = pd.date_range("2024-01-31", periods=4, freq="ME")
+    reading = read(text(lines(ends, [10, 20, 40, 80]), "date,counter\n"), label=label)
+    use = reading.differences().relabelled("start").frame["counter"]
+    assert dict(zip(use.index.month, use, strict=True)) == {2: 10, 3: 20, 4: 40}
+
+
+def test_a_typical_year_is_one_year(read):
+    truth = pd.date_range("1990-01-01", "1990-12-31 18:00", freq="6h")
+    picked = [t.replace(year=2005 + t.month * 7 % 11) for t in truth]
+    assert_reads(read(text(lines(picked))), truth)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize("midnight", ["00:00", "23:59", "23:59:59"])
+@pytest.mark.parametrize("day", ["%Y-%m-%d ", "%d.%m.%Y "])
+def test_a_midnight_under_the_date_that_it_ends(read, day, midnight, order):
+    starts = local("2024-01-20", zone=None)
+    ends = starts + pd.Timedelta("15min")
+    stamps = starts.strftime(day) + ends.strftime("%H:%M").str.replace("00:00", midnight)
+    assert_reads(read(text(lines(stamps)[::order])), ends, "end")
+
+
+def test_a_season_that_is_named_only_in_the_doubled_hour(read):
+    truth = local(AUTUMN)
+    for form in ("%d.%m.%Y %H:%M (%Z)", "%d.%m.%Y 2{}:%M"):
+        stamps = [
+            t.strftime(
+                form.format("A" if t.dst() else "B")
+                if (t.day, t.hour) == (27, 2)
+                else "%d.%m.%Y %H:%M"
+            )
+            for t in truth
+        ]
+        assert_reads(read(text(lines(stamps))), truth)
+
+
+@pytest.mark.parametrize(
+    ("header", "form"),
+    [
+        ("time,load\n", "%d.%m.%Y %H:%M - %d.%m.%Y %H:59 (CET/CEST)"),
+        ("time,load\n", "%Y-%m-%dT%H:%M[Europe/Berlin]"),
+        ("date,time,Zeitzone,load\n", "%d.%m.%Y,%H:%M,%Z"),
+    ],
+)
+def test_a_zone_beside_the_stamps(read, header, form):
+    truth = local("2024-07-01", "1h")
+    assert_reads(read(text(lines(truth.strftime(form)), header)), truth)
 
 
 def test_a_stamp_off_the_step_is_named(read):
