@@ -23,8 +23,8 @@ CODES = (-999.0, -999.9, -999.99, -9999.0, -9999.9, -99999.0, -999999.0)
 _SPACES = r" '’\x{a0}\x{202f}\x{2009}"
 _THOUSANDS = {".": ",", ",": "."}  # by decimal mark
 _STYLES = {
-    mark: rf"[-+]?(?:(?:\d+|[1-9]\d?\d?(?:[{group}{_SPACES}]\d{{3}})+)(?:[{mark}]\d*)?|[{mark}]\d+)"
-    r"(?:e[-+]?\d+)?"
+    mark: rf"[-+]?(?:(?:\d+|[1-9]\d?\d?(?:(?:[{group}]\d{{3}})+|(?:[{_SPACES}]\d{{3}})+))"
+    rf"(?:[{mark}]\d*)?|[{mark}]\d+)(?:e[-+]?\d+)?"
     for mark, group in _THOUSANDS.items()
 }
 _EITHER = "|".join(_STYLES.values())
@@ -74,6 +74,7 @@ def read_numbers(
         ):
             cells, unit = _tidy(as_strings(sheet.cells[name]), missing)
             mark = "." if typed else decimal or _shown_mark(cells)
+            mark = mark or ("." if points and not matches(cells, ".*,.*").any() else None)
             if mark is None and (open_rows := np.flatnonzero(matches(cells, _TWO_WAYS))).size:
                 shared = shared or [_shared_mark(sheet, missing)]
                 mark = shared[0] or _usual_mark(sheet, name, open_rows[0])
@@ -132,10 +133,9 @@ def _usual_mark(sheet: Sheet, name: str, row: int) -> str:
     """The mark of a cell like 1.234, where the file's other habits leave no doubt."""
     mark = "." if "." in sheet.cells[name][row].as_py() else ","
     first_row = as_strings([str(cells[0].as_py()) for cells in sheet.cells.values()])
-    continental = sheet.separator == ";" or (
-        sheet.separator != "," and matches(first_row, r"\d\d?\.\d\d?\.\d\d.*").any()
-    )
-    if (mark == ",") == continental:
+    dates = {".": r"\d{4}-\d\d-\d\d.*", ",": r"\d\d?\.\d\d?\.\d\d.*"}[mark]
+    separators = {".": ",\t| ", ",": ";\t| "}[mark]
+    if sheet.separator in separators and matches(first_row, dates).any():
         return mark
     raise sheet.fault(
         name,

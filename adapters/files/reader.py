@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import filterfalse
 
 import numpy as np
 import pandas as pd
@@ -118,7 +119,7 @@ def _read_body(
 ) -> _Body:
     rest = {name: cells for name, cells in sheet.cells.items() if name not in stamps.columns}
     numeric = [name for name, cells in rest.items() if is_numeric(cells, missing)]
-    texts = [name for name in rest if name not in set(numeric)] if len(numeric) < len(rest) else []
+    texts = list(filterfalse(set(numeric).__contains__, rest))
     # Beside text, or without a name, an empty column is a blank remark and no series.
     values = [
         name
@@ -248,7 +249,7 @@ def _descriptions(sheet: Sheet, body: _Body) -> dict[str, list[str]]:
                 )
             own = f"{series} {column} {sheet.about.get(column, '')} {numbers.unit}"
             # A unit column belongs to the value beside it, unless that names its own.
-            beside = "" if len(body.numbers) > 1 and header_kind(own) else " ".join(units)
+            beside = "" if units and len(body.numbers) > 1 and header_kind(own) else " ".join(units)
             names.append(name)
             texts.append(
                 [f"{own} {beside}", f"{own} {sheet.legend.get(column, '')}", f"{own} {titled}"]

@@ -83,6 +83,9 @@ def fill(reading: Reading, method: str = "auto", **options: Any) -> Reading:
         filled[angles] %= 360
         held = [name for name in reading.having("step") if name in names]
         filled[held] = given[held].ffill().bfill().where(filled[held].notna())
+        # What a meter counted before its first reading, after its last or at a reset is unknown.
+        meters = [name for name in reading.having("cumulative") if name in names]
+        filled[meters] = filled[meters].where(given[meters].ffill() <= given[meters].bfill())
         frame[names] = frame[names].fillna(filled)
     return replace(reading, frame=frame)
 

@@ -207,7 +207,7 @@ def _with_periods(sheet: Sheet, days: Stamps) -> Stamps:
     label = "start" if numbers.min() == 0 else "end"
     # Where days have 23 or 25 numbers, these count elapsed time, and not the clock's.
     ends = pd.Series(clocks).groupby(days.wall).max() + (label == "start") * DAY_NS // per_day
-    sundays = pd.DatetimeIndex(ends.index).dayofweek == 6
+    sundays = pd.DatetimeIndex(ends.index).day_of_week == 6
     if (ends > DAY_NS).any() or ((ends == DAY_NS - HOUR_NS) & sundays)[:-1].any():
         return Stamps(days.wall, used, label=label, elapsed=clocks)
     return Stamps(days.wall + clocks, used, label=label)

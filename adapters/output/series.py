@@ -3,8 +3,11 @@
 import csv
 import gzip
 import io
+import os
 import sys
+from collections import deque
 from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import IO, Any
 
@@ -19,9 +22,8 @@ from finestep.resamplers.clock import nanoseconds
 from finestep.resamplers.errors import InputError
 from finestep.resamplers.progress import track
 
-from .tables import as_text
-
 BLOCK_VALUES = 500_000
+WRITERS = min(os.cpu_count() or 1, 4)
 EXCEL_SHAPE = (1_048_575, 16_383)
 _ENDINGS = {".parquet": "parquet", ".pq": "parquet", ".xlsx": "xlsx"}
 
@@ -50,7 +52,7 @@ def write_series(frame: pd.DataFrame, path: Path, form: str | None = None) -> No
 
 def _csv(frame: pd.DataFrame, stream: IO[bytes], time: str = "time", joint: str = "T") -> None:
     header = io.StringIO()
-    csv.writer(header, lineterminator="\n").writerow([time, *map(as_text, frame.columns)])
+    csv.writer(header, lineterminator="\n").writerow([time, *map(_as_text, frame.columns)])
     stream.write(header.getvalue().encode())
     stamps = nanoseconds(frame.index)
     unit = next(
@@ -58,13 +60,30 @@ def _csv(frame: pd.DataFrame, stream: IO[bytes], time: str = "time", joint: str 
     )
     values, rows = frame.to_numpy().T, max(BLOCK_VALUES // frame.shape[1], 2_000)
     options = pyarrow.csv.WriteOptions(include_header=False, quoting_style="none")
-    starts = range(0, len(frame), rows)
-    for start in track(starts, "Writing", len(starts), len(starts) > 8):
-        times = _iso(frame.index[start : start + rows], unit, joint)
+
+    def block(start: int) -> pa.Buffer:
         cells = [pa.array(column[start : start + rows], from_pandas=True) for column in values]
-        block = pa.table([times, *cells], names=list(map(str, range(len(cells) + 1))))
-        pyarrow.csv.write_csv(block, text := pa.BufferOutputStream(), options)
-        stream.write(text.getvalue())
+        cells.insert(0, _iso(frame.index[start : start + rows], unit, joint))
+        table = pa.table(cells, names=list(map(str, range(len(cells)))))
+        pyarrow.csv.write_csv(table, text := pa.BufferOutputStream(), options)
+        return text.getvalue()
+
+    # Spelling out the numbers is most of a run, and Arrow does it outside Python's lock.
+    starts, pending = range(0, len(frame), rows), deque[Future[pa.Buffer]]()
+    with ThreadPoolExecutor(WRITERS) as pool:
+        for start in track(starts, "Writing", len(starts), len(starts) > 30):
+            pending.append(pool.submit(block, start))
+            if len(pending) > WRITERS:
+                stream.write(pending.popleft().result())
+        stream.writelines(job.result() for job in pending)
+
+
+def _as_text(name: str) -> object:
+    if name[:1].isalnum():  # most runs need not load the tables' module, and rich with it
+        return name
+    from .tables import as_text
+
+    return as_text(name)
 
 
 def _iso(index: pd.DatetimeIndex, unit: str, joint: str) -> pa.Array:

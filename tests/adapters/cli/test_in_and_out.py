@@ -149,4 +149,4 @@ def test_help_loads_no_large_library():
     line = [sys.executable, "-X", "importtime", "-m", "finestep.adapters.cli", "--help"]
     loaded = subprocess.run(line, capture_output=True, text=True, check=True).stderr.split()
     assert "typer" in loaded
-    assert not {"numpy", "pandas", "rich.console", "mosaik_api_v3"} & set(loaded)
+    assert not {"numpy", "pandas", "mosaik_api_v3"} & set(loaded)

@@ -155,6 +155,12 @@ def test_fill_goes_by_kind(finestep, save, load):
     assert_allclose(out.iloc[2, 1:], [2, 10, 5, gap])
 
 
+def test_fill_invents_no_use_outside_a_meter_s_readings(finestep, save, load):
+    save(counter=[np.nan, 1, np.nan, 3, 4, 5, 6, 7, np.nan, 0, 1, np.nan])
+    finestep("fill in.csv -o out.csv")
+    assert_allclose(load()["counter"], [np.nan, 1, 2, 3, 4, 5, 6, 7, np.nan, 0, 1, np.nan])
+
+
 def test_fill_leaves_a_long_gap_on_request(finestep, save, load):
     values = [1, np.nan, 3, np.nan, np.nan, 6, 7]
     save(p_kw=values, price=values)

@@ -114,6 +114,7 @@ NUMBERS = [
     ["1,234.5", "-2.25", "0", "17"],
     ["1.234,5", "-2,25", "0", "17"],
     ["1\xa0234,5", "−2,25", "0,0", "+17"],
+    ["1 234,500", "-2,250", "0", "17"],
     ["1'234.5", "2.25-", ".0", "17."],
     ["1.2345E+03", "(2.25)", "0e0", "１７"],
     ["$1,234.5", "-$2.25", "$0", "$17"],
@@ -172,6 +173,26 @@ def test_1_234_is_asked_about(read, decimal, value):
 def test_another_column_settles_1_234(read, other, value):
     text = "time;load;other\n" + rows("%d.%m.%Y %H:%M;1.234;" + other)
     assert read(text, columns="load").frame["load"].tolist() == [value] * 4
+
+
+@pytest.mark.parametrize(
+    ("form", "cell", "settled"),
+    [
+        ("%d.%m.%Y %H:%M,{}", "1.234", True),
+        ("%Y-%m-%d %H:%M\t{}", "1.234", True),
+        ("%d.%m.%Y %H:%M;{}", "1,234", True),
+        ("%b %d, %Y %H:%M;{}", "1,234", False),
+        ("%d/%m/%Y %H:%M\t{}", "1.234", False),
+        ('%Y-%m-%d %H:%M,"{}"', "1,234", False),
+    ],
+)
+def test_a_file_s_habits_settle_a_decimal_mark_only_if_they_agree(read, form, cell, settled):
+    text = rows(form, [cell] * 3 + ["-"])
+    if settled:
+        assert read(text).frame.iloc[0, 0] == 1.234
+    else:
+        with pytest.raises(InputError, match="--decimal"):
+            read(text)
 
 
 def test_every_digit_is_kept(read):

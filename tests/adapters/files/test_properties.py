@@ -5,7 +5,7 @@ import io
 
 import numpy as np
 import pandas as pd
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
 
 from finestep.resamplers import InputError
@@ -36,6 +36,10 @@ def exports(draw):
     group, decimal = draw(st.sampled_from([("", "."), ("", ","), ",.", ".,", " ,", "'."]))
     marks, gap = str.maketrans({",": group, ".": decimal}), draw(st.sampled_from(["", "-", "n/a"]))
     forms = [draw(st.sampled_from(DATES)), draw(st.sampled_from(CLOCKS))]
+    separator = draw(st.sampled_from(",;\t|"))
+    if digits == 0 and group in (".", ","):
+        separator = ";"  # as "1.234" between commas, whole thousands would rightly be a fraction
+        assume(group == "." or "." not in forms[0])
     forms = forms if draw(st.booleans()) else [" ".join(forms)]
     rows = [
         [time.strftime(form) for form in forms]
@@ -47,7 +51,7 @@ def exports(draw):
     footer = draw(st.sampled_from([[], [["Total", "12"]], [[], ["(c) 2024, a publisher"]]]))
     csv.writer(
         text := io.StringIO(),
-        delimiter=draw(st.sampled_from(",;\t|")),
+        delimiter=separator,
         quoting=draw(st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL])),
         lineterminator=draw(st.sampled_from(["\n", "\r\n"])),
     ).writerows(titles + header + rows + footer)
