@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from finestep.resamplers.task import Array
 
 from .sheet import Sheet
-from .spelling import CLOCK_CELL, as_strings, distinct, filled, matches, words
+from .spelling import CLOCK_CELL, as_strings, categories, distinct, filled, matches, words
 
 _KEY = re.compile(
     r"\b(id|name|number|nr|no|code|station|meter|site|bus|node|channel|kanal|sensor|house|"
@@ -36,7 +36,9 @@ def series_keys(sheet: Sheet, stamps: Array, texts: list[str], numeric: list[str
     if 4 * left < len(groups):  # a doubled hour, or an overlap
         return []
     numbered = [name for name in numeric if _KEY.search(words(name))]
-    codes = {name: distinct(sheet.cells[name])[1] for name in texts + numbered[: len(numeric) - 1]}
+    codes = {
+        name: categories(sheet.cells[name])[1] for name in texts + numbered[: len(numeric) - 1]
+    }
     codes = {name: own for name, own in codes.items() if 2 * (own.max() + 1) <= len(own)}
     keys: list[str] = []
     while codes and 50 * left > len(groups):
@@ -63,14 +65,14 @@ def series_of_rows(sheet: Sheet, keys: Sequence[str]) -> tuple[list[str], Array]
     if not keys:
         return [""], np.zeros(len(sheet.lines), np.int64)
     joined = pc.binary_join_element_wise(*(as_strings(sheet.cells[k]) for k in keys), " ")
-    return distinct(joined)
+    return categories(joined)
 
 
 def units_of_rows(sheet: Sheet, texts: list[str], rows: Array) -> list[str]:
     """The different entries that some rows have in the column of units."""
     for name in texts:
         if _UNIT.search(words(name)):
-            return sorted(filter(None, distinct(sheet.cells[name].take(rows))[0]))
+            return sorted(filter(None, categories(sheet.cells[name].take(rows))[0]))
     return []
 
 

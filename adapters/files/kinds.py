@@ -69,20 +69,22 @@ def header_kind(text: str) -> str | None:
 
 
 def is_power(name: str) -> bool:
-    return bool(re.search(f"{_POWER}|power|leistung|dispatch", words(name))) and not re.search(
-        f"{_MONEY}|pri[cs]|preis", words(name)
-    )
+    return bool(
+        re.search(f"{_POWER}|{_STORAGE}|^p\\b|power|leistung|dispatch", words(name))
+    ) and not re.search(f"{_MONEY}|pri[cs]|preis", words(name))
 
 
 def infer_kind(text: str, values: Array) -> str | None:
     """As `header_kind`, where the values too have their say."""
     kind, plain = header_kind(text), words(text)
     known = values[~np.isnan(values)]
-    if kind in (None, "sum"):
-        return _counter(plain, known, kind) or kind
-    if kind == "mean" and re.search(_STORAGE, plain) and rests_on_limits(known):
-        return "step"
-    return kind
+    if kind in (None, "mean") and rests_on_limits(known):
+        stores = re.search(_STORAGE, plain)
+        # A converter that is driven to its rating in both directions follows a schedule.
+        driven = known.max() == -known.min() and np.mean(np.abs(known) == known.max()) > 0.3
+        if stores or (driven and (np.diff(known) == 0).any()):
+            return "step"
+    return (_counter(plain, known, kind) or kind) if kind in (None, "sum") else kind
 
 
 def _counter(plain: str, known: Array, kind: str | None) -> str | None:

@@ -29,7 +29,7 @@ _STYLES = {
 }
 _EITHER = "|".join(_STYLES.values())
 _TWO_WAYS = r"[-+]?[1-9]\d?\d?[.,]\d{3}"
-_SUFFIX = r"[\s\x{a0}]*((?:[kMG]?Wh?|°C|%|€|m³|EUR|ct)(?:/\S+)?)$"
+_SUFFIX = r"(?i)[\s\x{a0}]*((?:[kMG]?Wh?|°C|%|€|m³|EUR|ct)(?:/\S+)?)$"
 # Excel's ="12" and $12, the typographic minus, a minus behind, and accountants' brackets.
 _RESPELT = (
     (r'^="(.*)"$|^(-?)[$€£] ?(.*)', r"\1\2\3"),
@@ -61,7 +61,7 @@ def read_numbers(
 ) -> dict[str, Numbers]:
     """The named columns. One that does not show its decimal mark takes that of the others."""
     # Between commas a point is a decimal point. Elsewhere 1.234 may be a thousand and more.
-    points = decimal == "." or (decimal is None and sheet.separator == ",")
+    points = decimal == "." or (not decimal and sheet.separator == "," and not _has_commas(sheet))
     shared: list[str | None] = []
     result = {}
     for name in names:
@@ -95,6 +95,12 @@ def _plain(cells: pa.Array) -> Array | None:
         return cells.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
         return None
+
+
+def _has_commas(sheet: Sheet) -> bool:
+    rows = np.arange(0, len(sheet.lines), len(sheet.lines) // 40 + 1)
+    few = pa.concat_arrays([as_strings(cells.take(rows)) for cells in sheet.cells.values()])
+    return bool((matches(few, _STYLES[","]) & ~matches(few, _STYLES["."])).any())
 
 
 def _has_decimals(cells: pa.Array) -> bool:

@@ -13,7 +13,7 @@ import pyarrow as pa
 from finestep.resamplers.errors import InputError
 from finestep.resamplers.task import Array
 
-from .spelling import distinct
+from .spelling import categories
 
 Where: TypeAlias = Mapping[str, str | Sequence[str]]
 
@@ -41,7 +41,7 @@ class Sheet:
         keep = np.ones(len(self.lines), bool)
         for column, texts in wanted.items():
             name = select([column], list(self.cells))[0]
-            present, codes = distinct(self.cells[name])
+            present, codes = categories(self.cells[name])
             chosen = select(texts, present, f"value of {quote(name)}")
             keep &= np.isin(present, chosen)[codes]
         if not keep.any():

@@ -1,21 +1,27 @@
 """How files spell times and numbers, as patterns for Arrow's regular expressions."""
 
 import re
+from unicodedata import normalize
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from finestep.resamplers.task import Array
 
+_MONTH = (
+    r"(?:j[aä]n|ene|f[eé][bv]|m[aä][ariy]|mr[tz]|mei|a[bpv]r|ju[iln]|aug|aoû|ago|sep|o[ck]t|nov"
+    r"|d[eéi][cz])[a-zà-ÿ]{0,7}"
+)
 _DATES = (
     r"\d{4}[-/.]\d\d?[-/.]\d\d?",
     r"\d\d?[-/.] ?\d\d?[-/.] ?(?:\d{4}|\d\d)",
-    r"\d\d?\.?[-/ ]?[a-zà-ÿ]{3,9}\.?[-/, ]*(?:\d{4}|\d\d)",
-    r"[a-zà-ÿ]{3,9}\.?[-/ ]\d\d?[-/, ]+\d{4}",
+    rf"\d\d?\.?[-/ ]?{_MONTH}\.?[-/, ]*(?:\d{{4}}|\d\d)",
+    rf"{_MONTH}\.?[-/ ]\d\d?[-/, ]+\d{{4}}",
     r"(?:19|20)\d\d(?:0[1-9]|1[0-2])[0-3]\d",
     r"(?:19|20)\d\d[-/][01]\d|[01]\d/(?:19|20)\d\d",
-    r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-zà-ÿ]*[- ]\d{4}",
+    rf"{_MONTH}[- ]\d{{4}}",
 )
 DATE = "|".join(_DATES)
 CLOCK = r"\d\d?[AB]?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[ap]m)?|\d\d? ?[ap]m"
@@ -28,7 +34,7 @@ def _stamp(group: str) -> str:
     date, clock, offset = (group.format(name) for name in ("date", "clock", "offset"))
     return (
         rf"(?:[a-zà-ÿ]{{2,10}}\.?,? )??{date}{DATE})"
-        rf"(?:[T_ ,:-]*{clock}{CLOCK}|\d\d?[.h]\d\d(?:\.\d\d)?|(?:\d\d){{1,3}})(?: Uhr| h)?)?"
+        rf"(?:[T_ ,:-]*{clock}{CLOCK}|\d\d?[.h]\d\d(?:\.\d\d)?|(?:\d\d){{1,3}})(?: Uhr| h|\.0)?)?"
         rf"(?: ?\(?{offset}{OFFSET})\)?)?"
     )
 
@@ -72,6 +78,14 @@ def distinct(cells: pa.Array) -> tuple[list[str], Array]:
     """The different texts in a column, and each cell's position among them."""
     coded = as_strings(cells).dictionary_encode()
     return coded.dictionary.to_pylist(), coded.indices.to_numpy()
+
+
+def categories(cells: pa.Array) -> tuple[list[str], Array]:
+    """As `distinct`, where texts that only look different count as the first of them."""
+    texts, codes = distinct(cells)
+    keys = [" ".join(normalize("NFKC", text).casefold().split()).rstrip(".") for text in texts]
+    merged = pd.factorize(np.array(keys, object))[0]
+    return [texts[n] for n in np.unique(merged, return_index=True)[1]], merged[codes]
 
 
 def sample(cells: pa.Array, count: int = 200) -> pa.Array:

@@ -236,7 +236,8 @@ def _from_numbers(sheet: Sheet, chosen: list[str]) -> Stamps:
             seconds = counts * unit_s + origin_s
             wall = (seconds * 1e3 if zone else seconds.round() * 1e3).round().astype(np.int64)
             # Without a name to go by, a load of 45,000 MW would pass for a day in 2023.
-            if named or np.mean(np.abs(np.diff(wall)) == usual_spacing(wall)) > 0.9 > 2 / len(wall):
+            regular = (np.abs(np.diff(wall)) == usual_spacing(wall)).sum()
+            if named or regular > max(0.9 * (len(wall) - 1), 1):
                 offsets = np.zeros(len(wall), np.int64) if zone else None
                 return Stamps(wall * 10**6, [name], offsets, zone, _label(name), said=name)
     raise InputError(

@@ -74,7 +74,7 @@ def test_a_day_of_25_hours(finestep, save):
 
 
 def test_an_unsettled_kind_is_said_to_be_assumed(finestep, save):
-    save(value=[50, 50, -50, -50, 0])
+    save(value=[50, 50, -30, -20, 0])
     said = finestep(UP).stderr
     assert "assumed" in said
     assert "'value' is a schedule" in said

@@ -117,6 +117,9 @@ USE = np.random.default_rng(0).uniform(0, 2, 72).round(3)
         ("meter reading kWh", USE, "sum"),
         ("load_kw", USE.cumsum(), "mean"),
         ("battery_kw", [50, 50, 0, -50, -20, 50], "step"),
+        ("battery", [50, 50, 0, -30, -20, 10], "step"),
+        ("p_kw", [50, 50, 0, -50, -20, 10], "step"),
+        ("p_kw", np.sin(np.arange(48) * np.pi / 12).round(3), "mean"),
         ("battery_kw", USE - 1.1, "mean"),
     ],
 )

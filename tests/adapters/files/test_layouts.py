@@ -67,6 +67,7 @@ SAME = {
     ),
     "end before start": "end,start,load\n"
     + "".join(f"{t + pd.Timedelta('1h')},{t},{c}\n" for t, c in zip(TIMES, POINTS, strict=True)),
+    "a serial number like a date": "meter,time,load\n" + rows("1ABC0000000000,%Y-%m-%d %H:%M,{}"),
     "time of export": "created,time,load\n" + rows("2024-05-05 10:00,%Y-%m-%d %H:%M,{}"),
     "midnight without a time": CLEAN.replace(" 00:00", ""),
     "jitter": CLEAN.replace("22:00", "22:00:04").replace("23:00", "22:59:58"),
@@ -170,8 +171,10 @@ def test_1_234_is_asked_about(read, decimal, value):
 
 
 @pytest.mark.parametrize(("other", "value"), [("0,5", 1234), ("0.5", 1.234)])
-def test_another_column_settles_1_234(read, other, value):
-    text = "time;load;other\n" + rows("%d.%m.%Y %H:%M;1.234;" + other)
+@pytest.mark.parametrize("separator", ";,")
+def test_another_column_settles_1_234(read, separator, other, value):
+    text = "time;load;other\n" + rows(f'%d.%m.%Y %H:%M;1.234;"{other}"')
+    text = text.replace(";", separator)
     assert read(text, columns="load").frame["load"].tolist() == [value] * 4
 
 
@@ -330,6 +333,12 @@ def test_a_row_filter_joins_registers_that_take_turns(read):
     assert (reading.frame["value"].tolist(), reading.kinds) == ([0, 1, 2, 3], {"value": "sum"})
     with pytest.raises(InputError, match=r"'out'.*'in day', 'peak', 'in night'"):
         read(LONG, where={"register": "out"})
+
+
+def test_one_series_in_two_spellings_is_one(read):
+    text = LONG.replace("in day", "In\xa0Day", 1).replace("kWh", "KWH", 1)
+    assert read(text).frame.count().tolist() == [2, 4, 2]
+    assert read(text, where={"register": "in day"}).frame["value"].tolist() == [0, 1]
 
 
 def test_numbered_series_in_a_long_table(read):
