@@ -3,27 +3,23 @@
 import csv
 import gzip
 import io
-import os
 import sys
-from collections import deque
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
+import orjson
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.csv
 
 from finestep.resamplers.atomic import atomic_path
 from finestep.resamplers.clock import nanoseconds
 from finestep.resamplers.errors import InputError
 from finestep.resamplers.progress import track
 
-BLOCK_VALUES = 500_000
-WRITERS = min(os.cpu_count() or 1, 4)
+BLOCK_VALUES = 200_000
 EXCEL_SHAPE = (1_048_575, 16_383)
 _ENDINGS = {".parquet": "parquet", ".pq": "parquet", ".xlsx": "xlsx"}
 
@@ -58,24 +54,15 @@ def _csv(frame: pd.DataFrame, stream: IO[bytes], time: str = "time", joint: str 
     unit = next(
         u for u, ns in {"s": 10**9, "ms": 10**6, "ns": 1}.items() if not (stamps % ns).any()
     )
-    values, rows = frame.to_numpy().T, max(BLOCK_VALUES // frame.shape[1], 2_000)
-    options = pyarrow.csv.WriteOptions(include_header=False, quoting_style="none")
-
-    def block(start: int) -> pa.Buffer:
-        cells = [pa.array(column[start : start + rows], from_pandas=True) for column in values]
-        cells.insert(0, _iso(frame.index[start : start + rows], unit, joint))
-        table = pa.table(cells, names=list(map(str, range(len(cells)))))
-        pyarrow.csv.write_csv(table, text := pa.BufferOutputStream(), options)
-        return text.getvalue()
-
-    # Spelling out the numbers is most of a run, and Arrow does it outside Python's lock.
-    starts, pending = range(0, len(frame), rows), deque[Future[pa.Buffer]]()
-    with ThreadPoolExecutor(WRITERS) as pool:
-        for start in track(starts, "Writing", len(starts), len(starts) > 30):
-            pending.append(pool.submit(block, start))
-            if len(pending) > WRITERS:
-                stream.write(pending.popleft().result())
-        stream.writelines(job.result() for job in pending)
+    values, rows = frame.to_numpy(float), BLOCK_VALUES // frame.shape[1] + 1
+    starts = range(0, len(frame), rows)
+    for start in track(starts, "Writing", len(starts), len(starts) > 100):
+        # Spelling out the numbers is most of a run, and no CSV writer does it as fast as this.
+        block = np.ascontiguousarray(values[start : start + rows])
+        text = orjson.dumps(block, option=orjson.OPT_SERIALIZE_NUMPY)[2:-2]
+        cells = (text.replace(b"null", b"") if np.isnan(block).any() else text).split(b"],[")
+        times = _iso(frame.index[start : start + rows], unit, joint).cast(pa.binary()).to_pylist()
+        stream.write(b"\n".join(map(b",".join, zip(times, cells, strict=True))) + b"\n")
 
 
 def _as_text(name: str) -> object:

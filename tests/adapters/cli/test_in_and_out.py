@@ -30,6 +30,15 @@ def test_what_is_written_reads_back_exactly(tmp_path, name, zone):
     assert_array_equal(back, frame)
 
 
+def test_rows_run_on_from_one_block_to_the_next(tmp_path, monkeypatch, load):
+    monkeypatch.setattr(series, "BLOCK_VALUES", 4)
+    index = pd.date_range("2024-01-01", periods=10, freq="500ms")
+    frame = pd.DataFrame({"a": np.arange(10) / 7, "b": [np.nan, 1e-30] * 5}, index)
+    series.write_series(frame, tmp_path / "out.csv")
+    assert list(load().index) == list(index)
+    assert_array_equal(load(), frame)
+
+
 def test_names_stay_text(finestep, save):
     save(**{name: [1, 3, 2] for name in NAMES})
     finestep(f"{UP} -o out.xlsx --plot plot.html")
@@ -57,17 +66,17 @@ def test_a_pipe(finestep):
     result = finestep("upsample - --to 30min --method hold", stdin=text)
     assert result.stdout.splitlines() == [
         "time,kWh",
-        "2024-01-31T00:00:00,1",
-        "2024-01-31T00:30:00,1",
-        "2024-01-31T01:00:00,3",
-        "2024-01-31T01:30:00,3",
+        "2024-01-31T00:00:00,1.0",
+        "2024-01-31T00:30:00,1.0",
+        "2024-01-31T01:00:00,3.0",
+        "2024-01-31T01:30:00,3.0",
     ]
 
 
 def test_the_format_of_mosaik_csv(finestep, save):
     save(start="2024-10-27 01:00", tz="Europe/Berlin", p_kw=[1, 2, 3], temp=[0, 4, 8])
     text = finestep("upsample in.csv --to 15min --method hold --label end --format mosaik").stdout
-    assert text.startswith("Data\nDate,p_kw,temp\n2024-10-27 00:00:00,1,0\n")
+    assert text.startswith("Data\nDate,p_kw,temp\n2024-10-27 00:00:00,1.0,0.0\n")
     table = pd.read_csv(io.StringIO(text), index_col=0, parse_dates=True, header=1)
     assert list(table.index) == list(pd.date_range("2024-10-27", periods=12, freq="15min"))
     assert table["p_kw"].tolist() == [1] * 4 + [2] * 4 + [3] * 4
