@@ -76,7 +76,7 @@ def _hours(data: Reading) -> dict[str, np.ndarray | float]:
 def _gaps(data: Reading) -> str:
     steps = len(place(data.frame.index, data.step)[1])
     missing = steps * data.frame.shape[1] - np.count_nonzero(~np.isnan(data.frame.to_numpy()))
-    return f"gaps: {missing:,} value{'s' * (missing > 1)} missing" if missing else "no gaps"
+    return f"gaps: {missing:,} value{'s' if missing > 1 else ''} missing" if missing else "no gaps"
 
 
 def _doubts(data: Reading) -> list[str]:
