@@ -95,5 +95,6 @@ def _trained(design: Design, windows: Tensor, batches: int) -> Forecaster:
         return nn.functional.mse_loss(network(batch[:, :-1]), batch[:, -1])
 
     optimiser = torch.optim.Adam(network.parameters(), RATE, fused=True)
-    train(network, [Objective("forecast", loss, optimiser)], batches, anneal=False)
+    # Annealed: at the paper's constant rate, the last few batches decide the score.
+    train(network, [Objective("forecast", loss, optimiser)], batches)
     return network

@@ -14,7 +14,7 @@ from .baselines import pandas_linear
 from .generator import own_output
 
 UPDATES = (1, 2, 5, 10)
-PAPER_RATES = {"generator_rate": 5e-5, "critic_rate": 5e-5}
+AS_TEXT = {"stride": 1, "sigmoid": True, "generator_rate": 5e-5, "critic_rate": 5e-5}
 
 
 def sweep(truth: pd.Series, data: pd.Series, setting: Setting) -> pd.DataFrame:
@@ -22,17 +22,13 @@ def sweep(truth: pd.Series, data: pd.Series, setting: Setting) -> pd.DataFrame:
     hidden = truth.where(data.isna())
     line = rmse(pandas_linear(data), hidden)
     runs = list(product(_variants(setting), range(setting.pick(1, 2, 5))))
-    length = {"batches": setting.pick(10, 500, 1500)}
     rows = []
     for options, seed in track(runs, "Sweeping wgan", len(runs)):
-        model: Any = fit(
-            "wgan", data, seed=seed, **({} if "epochs" in options else length), **options
-        )
+        model: Any = fit("wgan", data, seed=seed, **options)
         late = pd.DataFrame(model.losses.curves).iloc[len(model.losses.steps) // 2 :]
         rows.append(
             {
-                "variant": " ".join(f"{key}={value}" for key, value in options.items())
-                or "default",
+                "variant": " ".join(f"{key}={value}" for key, value in options.items()),
                 "over_interpolate": rmse(own_output(data, model), hidden) / line,
                 "critic_loss_sd": late.critic.std(),
                 "generator_loss_sd": late.generator.std(),
@@ -47,17 +43,13 @@ def sweep(truth: pd.Series, data: pd.Series, setting: Setting) -> pd.DataFrame:
 def _variants(setting: Setting) -> list[dict[str, Any]]:
     pairs = [(g, c) for g, c in product(UPDATES, UPDATES) if (g, c) != (5, 2)]
     one_changed = [(g, c) for g, c in pairs if g == 5 or c == 2]
-    as_text = {"stride": 1} | PAPER_RATES
+    counts = setting.pick(one_changed, one_changed, pairs)
+    brief = [{}, {"penalty": 5}, {"penalty": 20}, {"sigmoid": True}, {"stride": 1}]
+    brief += [{"generator_updates": g, "critic_updates": c} for g, c in counts]
+    brief_length, full_length = ({"batches": setting.pick(n // 50, n, 3 * n)} for n in (500, 1500))
+    as_text = AS_TEXT | setting.pick(full_length, full_length, {"epochs": 50})
     return [
-        {},
-        {"penalty": 5},
-        {"penalty": 20},
-        *(
-            {"generator_updates": g, "critic_updates": c}
-            for g, c in setting.pick(one_changed, one_changed, pairs)
-        ),
-        {"sigmoid": False},
-        {"stride": 1},
-        PAPER_RATES,
-        as_text | setting.pick({}, {}, {"epochs": 50}),
+        *(options | brief_length for options in brief),
+        *({"sigmoid": sigmoid} | full_length for sigmoid in (False, True)),
+        as_text,
     ]

@@ -7,6 +7,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..errors import InputError
+from ..frames import title
 from ..task import Array
 from .edges import DAY_S, day_terms, edge_terms
 from .filler import Filler, Record
@@ -17,6 +19,7 @@ from .runs import Runs, fading, interpolate
 
 FEWEST_KNOWN = 12  # with fewer values there is no pattern, and the best guess is a line
 TURNS = 4  # each round of practice hides a quarter of the series
+MOST_STEPS = 6_000_000  # eleven years by the minute, in about 5 GB
 PRACTICE_STEPS = 290_000  # eight rounds on a year of quarter hours
 
 
@@ -32,6 +35,11 @@ class Guesser:
     """Fills one series, with whatever part of it is hidden."""
 
     def __init__(self, record: Record) -> None:
+        if len(record.values) > MOST_STEPS:
+            raise InputError(
+                f"{title(record.name)} has {len(record.values):,} steps, and 'auto' and "
+                f"'realistic' take up to {MOST_STEPS:,}. Fill it in parts, or use method='linear'."
+            )
         missing, guides = np.isnan(record.values), choose_guides(record)
         guided = ~np.isnan(guides).all(0)
         # Where the guides have a gap too, the series must stand alone.
@@ -129,6 +137,7 @@ class _Stack:
         scored = np.isnan(record.night) & ~np.isnan(record.values)
         if len(record.guides):
             scored &= ~np.isnan(record.guides).all(0)
+        scored &= np.arange(size) % (size // PRACTICE_STEPS + 1) == 0  # more would add only memory
         rounds = []
         for hidden in _practice_gaps(record):
             values = np.where(hidden, np.nan, record.values)

@@ -21,7 +21,7 @@ class Options:
     noise: int = 16
     summary: int = 16  # features of the history; more would learn a year's days by heart
     width: int = 128
-    sigmoid: bool = True  # on the critic, as in equation 5; a plain Wasserstein critic has none
+    sigmoid: bool = False  # on the critic, as in equation 5; a plain Wasserstein critic has none
     penalty: float = 10.0  # λ
     generator_updates: int = 5  # on each batch
     critic_updates: int = 2

@@ -122,6 +122,12 @@ def test_sparse_readings_are_enough_for_brief_gaps(make):
     assert error(truth.where(truth % 15 == 0), truth, method="linear") < 1e-9
 
 
+def test_auto_refuses_a_series_past_its_limit(make, monkeypatch):
+    monkeypatch.setattr("finestep.resamplers.gaps.auto.MOST_STEPS", 479)
+    with pytest.raises(InputError, match=r"'pv' has 480 steps.*'linear'"):
+        fill_gaps(make.holed(make.pv(), (100, 5)))
+
+
 def test_a_season_is_too_long_a_gap_whatever_is_around_it(make):
     with pytest.raises(InputError, match=r"gap of 1,368 values.*max_gap='1368h'"):
         fill_gaps(make.holed(make.pv(365), (2400, 57 * 24)))
