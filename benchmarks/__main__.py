@@ -1,8 +1,8 @@
 """`python -m finestep.benchmarks [TABLE]`."""
 
 import sys
-from importlib import import_module
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Annotated
 
 import typer
@@ -14,16 +14,26 @@ from finestep.resamplers.errors import check_choice
 
 from .setting import SIZES, MissingDataError, Setting
 
-# Each is a module here whose `run(setting)` returns its tables by file name, its own name first.
-TABLES = (
-    "accuracy",
-    "gaps",
-    "speed",
-)
+# Each takes the setting, and returns its tables by file name, its own name among them.
+TABLES = {
+    "accuracy": "accuracy:run",
+    "gat1": "gat.measured:table1",
+    "gat2": "gat.profiles:table2",
+    "gat3": "gat.control:table3",
+    "gat4": "gat.waveforms:table4",
+    "gat5": "gat.measured:table5",
+    "gat6": "gat.measured:table6",
+    "gat_default": "gat.default:against_untrained",
+    "gat_parts": "gat.default:parts",
+    "gat_time": "gat.default:training_time",
+    "csdi": "gat.diffusion:run",
+    "gaps": "gaps:run",
+    "speed": "speed:run",
+}
 
 
 def main(
-    table: Annotated[str | None, typer.Argument(help=f"{', '.join(TABLES)}; or all.")] = None,
+    table: Annotated[str | None, typer.Argument(help=f"{', '.join(TABLES)}; all if left out.")] = None,
     data: Annotated[
         Path | None, typer.Option(envvar="FINESTEP_DATA", help="The folder of measured data.")
     ] = None,
@@ -38,7 +48,7 @@ def main(
         prepare_folder(out)
         for name in TABLES if table is None else [table]:
             try:
-                results = import_module(f"finestep.benchmarks.{name}").run(Setting(data, size, out))
+                results = resolve_name(f"finestep.benchmarks.{TABLES[name]}")(Setting(data, size, out))
             except MissingDataError as error:
                 if table is not None:
                     raise

@@ -61,7 +61,7 @@ def compile_problem(problem: cp.Problem, inputs: Mapping[str, cp.Parameter], ste
     entries = sparse.coo_matrix(tensors.A)
     column, row = np.divmod(entries.row, height)
     left = column < count
-    quadratic = sparse.csr_matrix(data["P"] if "P" in data else (count, count))
+    quadratic = sparse.csr_matrix(data.get("P", (count, count)))
     if (entries.col[left] != entries.shape[1] - 1).any():
         raise ValueError("A cost or constraint of your own may not multiply two of the terms.")
     matrix = sparse.csr_matrix((entries.data[left], (row[left], column[left])), (height, count))
@@ -118,7 +118,8 @@ def _pair(matrix: Any, offsets: Any, equal: np.ndarray) -> tuple[np.ndarray, Any
     """Join each pair of opposite inequalities into one row with two sides."""
     matrix.sort_indices()
     partner = np.where(equal, np.arange(len(equal)), -1)
-    kept, waiting = [], {}
+    kept = []
+    waiting: dict[tuple[bytes, bytes], int] = {}
     for row in range(len(equal)):
         span = slice(matrix.indptr[row], matrix.indptr[row + 1])
         columns, values = matrix.indices[span].tobytes(), matrix.data[span]

@@ -5,6 +5,7 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 
 @contextmanager
@@ -17,3 +18,12 @@ def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
         scratch.replace(target)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+@contextmanager
+def atomic_folder(folder: Path) -> Iterator[Path]:
+    """Yield a scratch folder, whose files move into `folder` if the block succeeds."""
+    with TemporaryDirectory(prefix=".", dir=folder) as scratch:
+        yield Path(scratch)
+        for path in list(Path(scratch).iterdir()):
+            path.replace(folder / path.name)

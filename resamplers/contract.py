@@ -75,7 +75,7 @@ def enforce(fine: Array, task: Task, rules: Rules) -> Array:
     return fine
 
 
-def outside_bounds(values: Array, factor: int | Array, rules: Rules) -> Array:
+def outside_bounds(values: Array, factor: float | Array, rules: Rules) -> Array:
     """Where no fine values can keep both an input value and the bounds."""
     levels = values / factor if rules.kind == "sum" else values
     slack = 1e-12 * np.abs(levels)  # a mean of values at the bound may round past it

@@ -13,7 +13,7 @@ def swings(lowest: Array, highest: Array) -> Array:
     return (highest > threshold) & (lowest < -threshold)
 
 
-def sign_limits(start: Array, end: Array, applies: Array) -> tuple[Array, Array]:
+def sign_limits(start: Array, end: Array, applies: Array | bool = True) -> tuple[Array, Array]:
     """Limits that keep an interval on the side of zero where both its `start` and `end` are."""
     low = np.where(applies & (np.fmin(start, end) >= 0), 0.0, -np.inf)
     high = np.where(applies & (np.fmax(start, end) <= 0), 0.0, np.inf)
@@ -58,4 +58,9 @@ def _water_fill(fine: Array, means: Array, low: Array, high: Array) -> Array:
         fine = np.where(settled, clipped, fine)
         share = np.maximum(row_means(free), 1 / fine.shape[1])
         fine += free * ((means - row_means(fine)) / share)[:, None]
-    return fine.clip(low, high)
+    # On one side of zero, not even rounding may make a part larger than the whole.
+    whole = fine.shape[1] * means[:, None]
+    return fine.clip(
+        np.where(high <= 0, np.maximum(low, whole), low),
+        np.where(low >= 0, np.minimum(high, whole), high),
+    )

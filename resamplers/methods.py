@@ -19,6 +19,7 @@ METHODS = {
     "auto": ".shipped:Auto",
     "realistic": ".shipped:Realistic",
     "gat": ".gat:Gat",
+    "csdi": ".csdi:Csdi",
 }
 GAP_METHODS = {
     "auto": ".gaps.auto:Auto",
@@ -57,6 +58,11 @@ def resolve(method: Method) -> Model | type[Model]:
     if isinstance(method, os.PathLike) or (isinstance(method, str) and _is_path(method)):
         return load(method)
     kind = method_class(method)
+    if kind.needs_fine:
+        raise InputError(
+            f"{method!r} learns from fine data. Fit it with fit({method!r}, data, to, fine=fine), "
+            "and pass that model or its file."
+        )
     return kind if kind.trains_itself else _ready(method)
 
 

@@ -33,6 +33,7 @@ class Model:
     name: ClassVar[str]
     takes_guides: ClassVar[bool] = False
     trains_itself: ClassVar[bool] = False  # on the data in hand, if it was not fitted before
+    needs_fine: ClassVar[bool] = False  # it must be fitted on measured fine values first
 
     def history(self, step_s: float) -> int:
         """How many past intervals can reach a result when the look-ahead is finite."""

@@ -50,7 +50,7 @@ class Noise:
         angle = np.float32(2 * np.pi) * uniform[..., 1::2]
         return np.concatenate([radius * np.cos(angle), radius * np.sin(angle)], -1)[..., :width]
 
-    def fingerprint(self, values: NDArray[Any]) -> NDArray[np.uint64]:
+    def fingerprint(self, values: NDArray[Any]) -> NDArray[Any]:
         """A salt for each of `values[:, 2:]`, from its last two changes.
 
         It tells series apart that come under one name, and is the same in any unit.

@@ -14,6 +14,12 @@ def mae(estimate: ArrayLike, truth: ArrayLike) -> float:
     return float(np.nanmean(np.abs(_errors(estimate, truth))))
 
 
+def pcc(estimate: ArrayLike, truth: ArrayLike) -> float:
+    """Pearson's correlation coefficient."""
+    ours, theirs = _jointly_known(estimate, truth)
+    return float(np.corrcoef(ours[~np.isnan(ours)], theirs[~np.isnan(ours)])[0, 1])
+
+
 def crps(draws: ArrayLike, truth: ArrayLike) -> float:
     """The fair continuous ranked probability score of draws along axis 0; of one, its MAE."""
     errors = np.sort(_errors(draws, truth), axis=0)

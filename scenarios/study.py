@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from joblib import Parallel, cpu_count, delayed
 from threadpoolctl import threadpool_limits
@@ -16,26 +17,39 @@ from finestep.resamplers.errors import check_choice
 from finestep.resamplers.progress import track
 
 from .case import Case
-from .world import hourly_profiles, simulate
+from .world import HORIZON, hourly_profiles, simulate
 
 DEFAULT_METHODS = "truth,hold,linear,spline,gp,gat,auto,realistic"
 
 
-def _gat(case: Case, **options: Any) -> dict[str, Any]:
+def trained(
+    method: str, case: Case, fine: pd.DataFrame | None = None, **options: Any
+) -> dict[str, Any]:
     """One model for all hourly profiles, trained once for this data and this code."""
     hours = hourly_profiles(case)
-    inputs = hours.to_numpy().tobytes() + repr(options).encode()
-    path = cache_path("gat", inputs, Path(resamplers.__file__).parent.rglob("*.py"), ["torch"])
-    model = cached(path, lambda: fit("gat", hours, "15min", **options), Model.save, load)
+    inputs = b"".join(np.asarray(data).tobytes() for data in (hours, 0 if fine is None else fine))
+    code = Path(resamplers.__file__).parent.rglob("*.py")
+    path = cache_path(method, inputs + repr(options).encode(), code, ["torch"])
+    model = cached(
+        path, lambda: fit(method, hours, "15min", fine=fine, **options), Model.save, load
+    )
     return {"method": model}
+
+
+def _supervised(method: str, case: Case) -> dict[str, Any]:
+    """Trained on the true quarters of other days than the controller ever looks at."""
+    fine = case.feeder.profiles.copy()
+    fine.iloc[case.quarters.start : case.quarters.stop + HORIZON] = np.nan
+    return trained(method, case, fine)
 
 
 # The options of `Series`, for each name that means more than the method of that name.
 _SPECIAL: dict[str, Callable[[Case], dict[str, Any] | None]] = {
     "truth": lambda case: None,
     "linear": lambda case: {"method": "linear", "conserve": False},  # the textbook one
-    "gat": _gat,
-    "gat-untrained": partial(_gat, steps=0),
+    "gat": partial(trained, "gat"),
+    "gat-untrained": partial(trained, "gat", steps=0),
+    "csdi": partial(_supervised, "csdi"),
 }
 
 
@@ -54,7 +68,7 @@ def run_method(case: Case, name: str) -> pd.DataFrame:
 
 def run_methods(case: Case, names: list[str]) -> dict[str, pd.DataFrame]:
     """Each method's run. Those that train run here, where their progress can be shown."""
-    here = [name for name in names if name.startswith("gat")]
+    here = [name for name in names if name.startswith(("gat", "csdi"))]
     elsewhere = [name for name in names if name not in here]
     workers = Parallel(min(cpu_count(), len(elsewhere)), return_as="generator", pre_dispatch="all")
     pending = workers(delayed(run_method)(case, name) for name in elsewhere)

@@ -30,6 +30,7 @@ def simulate(case: Case, options: dict[str, Any] | None) -> pd.DataFrame:
     profiles, and those with `study_` from the upsampled ones; both have the same battery powers.
     """
     feeder, steps = case.feeder, len(case.quarters)
+    truth = feeder.profiles.loc[case.index].reset_index(drop=True)
     p_kw, q_kvar = feeder.by_bus("p_kw"), feeder.by_bus("q_kvar")
     with mosaik.World(SIM_CONFIG, skip_greetings=True, configure_logging=False) as world:
         control = world.start("Control", step_size=QUARTER, horizon=HORIZON, **case.control)
@@ -37,15 +38,12 @@ def simulate(case: Case, options: dict[str, Any] | None) -> pd.DataFrame:
         collector = world.start("Collector", step_size=QUARTER)
         copies, table = {"real": grids.Grid(), "study": grids.Grid()}, collector.Table()
 
-        truth = world.start("Source", step_size=QUARTER)
         for name, series in _resampled(world, case, options).items():
-            true_values = feeder.profiles[name].iloc[case.quarters.start : case.quarters.stop]
-            senders = {"real": truth.Profile(values=true_values.tolist()), "study": series}
             powers = {"p_kw": p_kw.loc[name].tolist(), "q_kvar": q_kvar.loc[name].tolist()}
-            for copy, sender in senders.items():
-                world.connect(
-                    sender, grids.Load(grid=copies[copy].eid, **powers), ("value", "factor")
-                )
+            grids.Load(grid=copies["real"].eid, profile=truth[name].tolist(), **powers)
+            world.connect(
+                series, grids.Load(grid=copies["study"].eid, **powers), ("value", "factor")
+            )
             if p_kw.loc[name].any():
                 world.connect(series, control.Load(p_kw=p_kw.loc[name].sum()), "forecast")
                 world.connect(series, table, ("value", name))
@@ -70,7 +68,7 @@ def simulate(case: Case, options: dict[str, Any] | None) -> pd.DataFrame:
         flows = {copy: pd.DataFrame(grids.results(grid.eid)) for copy, grid in copies.items()}
 
     sizes_kw = p_kw.sum(axis=1)[p_kw.any(axis=1)]
-    factors = {"real": feeder.profiles.loc[case.index].reset_index(), "study": collected}
+    factors = {"real": truth, "study": collected}
     for copy, flow in flows.items():
         flow["load_kw"] = factors[copy][sizes_kw.index] @ sizes_kw.clip(lower=0)
         flow["pv_kw"] = factors[copy][sizes_kw.index] @ -sizes_kw.clip(upper=0)
@@ -101,6 +99,7 @@ def _resampled(world: mosaik.World, case: Case, options: dict[str, Any] | None) 
             history=values[:first],
             horizon=HORIZON,
             sees_all=True,
+            gaps="none",  # measured PV may have some outside the run
         )
         world.connect(source.Profile(values=values[first:]), entities[name], "value", "forecast")
     return entities

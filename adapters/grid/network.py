@@ -129,7 +129,7 @@ class PowerFlow:
         wanted = {ComponentType.node: ["u_pu"], ComponentType.generic_branch: ["i_from", "i_to"]}
         try:
             result = self._model.calculate_power_flow(
-                update_data={ComponentType.sym_load: loads},  # type: ignore[dict-item]
+                update_data={ComponentType.sym_load: loads},
                 output_component_types=wanted,  # type: ignore[arg-type]
             )
         except PowerGridError as error:

@@ -65,3 +65,11 @@ def points(x: pd.Series, y: pd.Series, x_title: str, y_title: str) -> go.Figure:
             x=[x[name]], y=[y[name]], name=str(escape(name)), mode="markers", marker=marker
         )
     return figure
+
+
+def same_scale(figures: list[go.Figure]) -> list[go.Figure]:
+    """The figures with one range of y, so that they can be compared by eye."""
+    values = [trace.y for figure in figures for trace in figure.data]
+    low, high = min(map(min, values)), max(map(max, values))
+    margin = 0.05 * (high - low)
+    return [figure.update_yaxes(range=[low - margin, high + margin]) for figure in figures]

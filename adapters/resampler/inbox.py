@@ -102,7 +102,7 @@ class Inbox:
         total = 0.0 if held else math.nan
         for source, value in held.items():
             if value is not None and (
-                not isinstance(value, Real | np.bool_) or abs(value) >= LARGEST
+                not isinstance(value, Real | np.bool_) or abs(float(value)) >= LARGEST
             ):
                 self.refuse(row, f"got {value!r} from {source}. Send it finite numbers.")
             if value is None or math.isnan(value):

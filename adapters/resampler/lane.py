@@ -48,8 +48,11 @@ class Lane:
         Returns whether its clock has to be moved: it has just begun its first whole interval.
         """
         inbox = self.inbox
+        if source_stepped is False and not self.on_edge(time):
+            inbox.time = time
+            return False
         before = inbox.read(time, inputs)
-        changed = []
+        changed = np.empty(0, int)
         if before is not None and time > self.origin:
             changed = np.flatnonzero((before != inbox.values) & ~np.isnan(before + inbox.values))
         # A total counts each time that it is sent, so even an unchanged one must keep the pace.

@@ -66,13 +66,13 @@ class Resampler(mosaik_api_v3.Simulator):
 
     def create(self, num: int, model: str, eid: str | None = None, **params: Any) -> Any:
         created = []
-        for _ in range(num):
+        for number in range(num):
             own = eid or f"Series-{len(self._eids)}"
             own += f"-{len(self._eids)}" if own in self._eids else ""
             title = f"{self._sid}.{own}"
             # Entities made in one call under one name still draw apart.
-            name = params.get("name") and f"{params['name']}-{len(created)}" if num > 1 else None
-            given = params | {"name": name} if name else params
+            shared = num > 1 and params.get("name") is not None
+            given = params | {"name": f"{params['name']}-{number}"} if shared else params
             try:
                 series = make_series(own, title, given, self._timing, self._seed, self._models)
             except InputError as error:

@@ -149,7 +149,7 @@ class Up(Lane):
         """
         parts = np.pad(known, [(0, 0), (0, self._parts - known.shape[1])], mode="edge")
         share = 1 if self.treatment.kind == "sum" else 1 / self._parts
-        low, high = sign_limits(parts.min(1), parts.max(1), np.True_)
+        low, high = sign_limits(parts.min(1), parts.max(1))
         value = self._merge(parts) + self._owed * share
         value = value.clip(low, high).clip(*(self.rules.bounds.T * share * self._parts))
         self._owed = self._owed - value / share

@@ -8,10 +8,9 @@ import mosaik
 from mosaik.scenario import Entity
 from mosaik.starters import PythonStarter
 
-from finestep.resamplers.contract import SAMPLED
 from finestep.resamplers.errors import InputError, check_choice
 
-from .options import DEFAULTS, idle_value
+from .options import ADDITIVE, DEFAULTS, idle_value
 from .simulator import Resampler
 
 Entities = Entity | Sequence[Entity]
@@ -52,7 +51,7 @@ def connect(
     pairs = [(attr, attr) if isinstance(attr, str) else tuple(attr) for attr in attrs]
     _check_options(options, [attr for attr, _ in pairs])
     guide_ports: Any = [guides] if guides and isinstance(guides[0], Entity) else guides
-    converted = {} if transform is None else {"transform": transform}
+    converted: dict[str, Any] = {} if transform is None else {"transform": transform}
     created = []
     for sender, receiver in _paired(source, destination):
         for attr, receiver_attr in dict.fromkeys(pairs):
@@ -63,13 +62,13 @@ def connect(
             if initial_data and attr in initial_data:
                 own.setdefault("initial", initial_data[attr])
             # A finished mean can leave a tick early on a shifted connection, which closes loops.
-            early = _is_down(from_step, to_step) and own.get("kind") not in SAMPLED
-            early = early and own.get("label") != "end"
+            early = _is_down(from_step, to_step) and own.get("label") != "end"
+            early = early and own.get("kind", "mean") in (*ADDITIVE, "step" if time_shifted else "")
             settings = {"from_step": from_step, "to_step": to_step, "start": start, "early": early}
             link = _Link(world, sender, attr, receiver, receiver_attr)
             entity = link.make_entity(simulator, settings, guide_ports, own)
             world.connect(sender, entity, (attr, "value"), **converted)
-            link.send(entity, own, max(int(time_shifted), early))
+            link.send(entity, own, int(time_shifted or early))
             created.append(entity)
     return created
 

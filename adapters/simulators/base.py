@@ -8,7 +8,7 @@ Inputs = dict[str, dict[str, dict[str, Any]]]
 
 
 class Stepped(mosaik_api_v3.Simulator):
-    """Steps every `step_size`. A subclass fills `outputs`, by entity and attribute, in `advance`."""
+    """Steps every `step_size`. `advance` fills `outputs`, by entity and attribute."""
 
     models: ClassVar[dict[str, dict[str, Any]]]
     extra: ClassVar[dict[str, Any]] = {}  # of mosaik's meta

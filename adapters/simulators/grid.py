@@ -17,19 +17,21 @@ FIGURES = ["vm_min_pu", "vm_max_pu", "transformer_percent", "line_percent"]
 class Grids(Stepped):
     """Copies of one network. A `Load` on a `Grid` consumes `factor` times its powers by bus.
 
+    A Load with a `profile`, a factor for each step, needs no input.
     A step is solved at once only if a simulator takes a Grid's outputs. `results` solves all
     steps in one batch, which is ten times faster.
     """
 
     models: ClassVar = {
         "Grid": {"attrs": [*FIGURES, "vm_pu"]},
-        "Load": {"params": ["grid", "p_kw", "q_kvar"], "attrs": ["factor"]},
+        "Load": {"params": ["grid", "p_kw", "q_kvar", "profile"], "attrs": ["factor"]},
     }
     extra: ClassVar = {"extra_methods": ["results"]}
 
     def set_up(self, network: Network) -> None:
         self._flow = PowerFlow(network)
         self._loads: dict[str, dict[str, Array]] = {}  # by grid and load: (2, buses)
+        self._profiles: dict[str, Sequence[float]] = {}
         self._factors: dict[str, array[float]] = {}
 
     def add(
@@ -39,15 +41,21 @@ class Grids(Stepped):
         grid: str = "",
         p_kw: Sequence[float] = (),
         q_kvar: Sequence[float] | None = None,
+        profile: Sequence[float] | None = None,
     ) -> None:
         if model == "Grid":
             self._loads[eid], self._factors[eid] = {}, array("d")
         else:
             self._loads[grid][eid] = np.array([p_kw, q_kvar or np.zeros(len(p_kw))], float)
+        if profile is not None:
+            self._profiles[eid] = profile
 
     def advance(self, step: int, inputs: Inputs) -> None:
+        own = self._profiles
         for grid, loads in self._loads.items():
-            self._factors[grid].extend([total(inputs, eid, "factor") for eid in loads])
+            self._factors[grid].extend(
+                [own[eid][step] if eid in own else total(inputs, eid, "factor") for eid in loads]
+            )
 
     def get_data(self, outputs: dict[str, list[str]]) -> Any:
         latest = {grid: self._solve(grid, slice(-1, None)) for grid in outputs}

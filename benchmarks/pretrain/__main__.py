@@ -20,7 +20,7 @@ from .corpus import Corpus
 from .examples import Examples, Slot, collect, jobs
 from .learning import STAGES, Weights, learn
 
-SAMPLES = {False: 8000, True: 1500}  # without and with a guide
+SAMPLES = {False: 16_000, True: 2000}  # without and with a guide
 
 
 def main(
@@ -50,7 +50,7 @@ def main(
                 both = examples(stage.guided, False), examples(stage.guided, True)
                 own, loss = learn(name, weights, *both, share)
             weights |= own
-            print(f"{name}: validation loss {loss:.4f}")
+            print(f"{name}: validation loss {loss:.4f}", flush=True)
         Auto({key: value.numpy() for key, value in weights.items()}).save(
             out / "weights.safetensors"
         )

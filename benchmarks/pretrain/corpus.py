@@ -147,13 +147,13 @@ class Corpus:
                 "prosumer": (1, self.prosumer),
                 "blend": (4, self.blend),
             }
-        measured = {"house": 8, "irradiance": 5, "pv": 7, "city": 4, "substation": 4, "wind": 4}
+        measured = {"house": 10, "irradiance": 5, "pv": 7, "city": 2, "substation": 4, "wind": 4}
         made_up = {
-            "region": 8,
+            "region": 9,
             "building": 10,
             "heating": 7,
             "turbine": 4,
-            "signal": 4,
+            "signal": 5,
             "schedule": 1,
         }
         return {

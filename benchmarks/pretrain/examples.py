@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 
-from finestep.resamplers.classical import Spline
 from finestep.resamplers.progress import track
-from finestep.resamplers.shipped.features import describe
+from finestep.resamplers.shipped.features import baseline, describe
 from finestep.resamplers.shipped.guidance import propose
 from finestep.resamplers.task import Array, Task
 
@@ -21,9 +21,9 @@ JOBS = {
     (60, 4): 30, (60, 6): 10, (60, 12): 4, (60, 60): 6, (30, 6): 2, (15, 3): 7, (15, 15): 7,
     (30, 3): 2, (120, 4): 4, (180, 12): 2, (360, 6): 1, (5, 5): 2, (30, 2): 2,
 }  # fmt: skip
-LOOKAHEADS = {None: 55, 0: 30, 1: 8, 2: 3, 3: 2, 6: 2}
+LOOKAHEADS = {None: 50, 0: 35, 1: 8, 2: 3, 3: 2, 6: 2}
 JOBS_PER_SAMPLE = 4
-PAIRS_PER_JOB = 100
+PAIRS_PER_JOB = 64
 
 Slot = tuple[int, bool]  # factor, instant
 Examples = dict[str, Array]  # each (examples, ...)
@@ -57,7 +57,7 @@ def collect(all_jobs: Iterator[Job], rng: Generator) -> dict[Slot, Examples]:
     }
 
 
-def _pick(rng: Generator, shares: dict):  # noqa: ANN202
+def _pick(rng: Generator, shares: dict[Any, Any]) -> Any:
     weights = np.array(list(shares.values()), float)
     return list(shares)[rng.choice(len(shares), p=weights / weights.sum())]
 
@@ -67,7 +67,8 @@ def _pose(sample: Sample, rng: Generator) -> tuple[Task, Array]:
     instant = rng.random() < 0.12
     minutes, factor = _pick(rng, possible)
     width = minutes // factor // sample.minutes
-    skip = rng.integers(width * factor)  # so that the same data falls into other intervals
+    # Half the time the data falls into other intervals. Otherwise timers stay on the clock.
+    skip = rng.integers(width * factor) * rng.integers(2)
     count = min((len(sample.values) - skip) // (width * factor), 2000)
 
     def parts(values: Array) -> Array:
@@ -94,15 +95,15 @@ def _pose(sample: Sample, rng: Generator) -> tuple[Task, Array]:
 
 
 def _examples(job: Job, rng: Generator) -> Examples | None:
-    """All values are in units of the spline's error on the whole job, as the benchmarks' are."""
+    """All values are in units of the baseline's error on the whole job, as the benchmarks' are."""
     task = job.task
-    spline, features = Spline()(task), describe(task)
-    error, scale = (job.truth - spline)[0], features.scale[0]
+    base, features = baseline(task), describe(task)
+    error, scale = (job.truth - base)[0], features.scale[0]
     good = ~np.isnan(error).any(1)
     chance = np.where(good[:-1] & good[1:], np.abs(scale[:-1]) + np.abs(scale[1:]), 0)
     if np.count_nonzero(chance) < 10:
         return None
-    # The floor keeps series that the spline all but solves from drowning out the rest.
+    # The floor keeps series that the baseline all but solves from drowning out the rest.
     unit = np.sqrt(np.mean(error[good] ** 2) + 0.02**2 * np.mean(scale**2))
     # Large changes make most of the error, so they are picked more often and weighted down.
     chance /= chance.sum()
@@ -115,9 +116,9 @@ def _examples(job: Job, rng: Generator) -> Examples | None:
         "weight": 1 / (chance[first] * np.count_nonzero(chance)),
     }
     if task.guides is None:
-        examples["spline"] = (spline[0, pairs] - task.values[0, first, None, None]) / unit
+        examples["base"] = (base[0, pairs] - task.values[0, first, None, None]) / unit
     else:
-        proposals = propose(task, spline, features.scale)
+        proposals = propose(task, base, features.change)
         examples["evidence"] = proposals.columns.T[pairs].astype(np.float16)
         examples["details"] = proposals.details[:, 0].swapaxes(0, 1)[pairs] / unit
         examples["usable"] = proposals.usable[0, pairs]

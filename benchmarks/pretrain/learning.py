@@ -64,7 +64,7 @@ def draw_loss(weights: Weights, batch: Batch, slot: Slot) -> Tensor:
     parts = texture.T @ torch.tensor(network.bins(*slot), dtype=torch.float32)
     departure = parts.view(draws, *batch["error"].shape) * batch["scale"][..., None]
     paths = torch.cat([batch["error"][None], departure + _guess(weights, batch, slot)])
-    paths = paths + batch["spline"]  # the truth, and then the draws
+    paths = paths + batch["base"]  # the truth, and then the draws
     ramps = paths.flatten(2).diff()
     rough = ramps.square().mean(-1, keepdim=True).add(1e-8).sqrt()
     seam = ramps[..., slot[0] - 1, None]
@@ -99,7 +99,7 @@ STAGES = {
         lambda seen: _gated("guess", seen["features"].shape[-1], 160, 128, 2 * SHAPES),
         guess_loss,
         guided=False,
-        steps=80_000,
+        steps=90_000,
         batch_pairs=384,
     ),
     "draw": Stage(
@@ -136,14 +136,14 @@ def learn(
     stage = STAGES[name]
     slots, checks = _tensors(examples), _tensors(held_out)
     layers = stage.layers(next(iter(examples.values())))
-    module = nn.ModuleList(nn.Linear(*size) for size in layers.values())
+    linears = [nn.Linear(*size) for size in layers.values()]
     own: Weights = {}
-    for layer, linear in zip(layers, module, strict=True):
+    for layer, linear in zip(layers, linears, strict=True):
         linear.bias = nn.Parameter(torch.full((linear.out_features, 1), float("filters" in layer)))
-        if layer.endswith(".out"):  # start from the spline
+        if layer.endswith(".out"):  # start from the baseline
             linear.weight.data *= 0.01
         own |= {f"{layer}.weight": linear.weight, f"{layer}.bias": linear.bias}
-    weights = fixed | own
+    module, weights = nn.ModuleList(linears), fixed | own
     sizes = torch.tensor([float(len(data["weight"])) for data in slots.values()])
 
     def loss() -> Tensor:
@@ -163,7 +163,6 @@ def learn(
     objective = Objective(name, loss, optimiser, clip_norm=1)
     steps = max(1, round(stage.steps * share))
     history = train(module, [objective], steps, validate, description=f"Training {name}")
-    print(history.curves, flush=True)
     return {key: value.detach() for key, value in own.items()}, min(history.curves["validation"])
 
 

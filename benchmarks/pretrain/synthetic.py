@@ -60,6 +60,7 @@ def region(rng: Generator, length: int) -> Array:
     """The load of a town or a country: smooth, with a little noise on top."""
     load = between(rng, 0.8, 3) + routine(rng, length, between(rng, 45, 140), between(rng, 1, 10))
     load *= 1 + between(rng, 0.01, 0.06) * power_law(rng, length, rng.uniform(2, 3.5))
+    load += rng.choice([0, 0, between(rng, 0.005, 0.05)]) * timer(rng, length)
     noise = power_law(rng, length, rng.uniform(0.3, 2), between(rng, 60, 1000))
     return load * (1 + between(rng, 0.001, 0.02) * noise)
 
@@ -82,6 +83,16 @@ def cycling(rng: Generator, duty: Array, minutes: float) -> Array:
     return ((rng.random() + pace.cumsum()) % 1 < duty).astype(float)
 
 
+def timer(rng: Generator, length: int) -> Array:
+    """Loads that a clock switches, at the same round times every day."""
+    grid, minute = rng.choice([15, 30, 60, 60]), np.arange(length)
+    load = np.zeros(length)
+    for _ in range(rng.integers(1, 4)):
+        start, minutes = rng.integers(DAY // grid) * grid, rng.integers(1, 600 // grid) * grid
+        load += rng.uniform(0.3, 1) * ((minute - start) % DAY < minutes)
+    return load
+
+
 def building(rng: Generator, length: int) -> Array:
     """A house, a farm, a shop or a works: a routine, with machines that switch."""
     busy = routine(rng, length, between(rng, 5, 90), between(rng, 2, 50)).clip(0)
@@ -92,6 +103,8 @@ def building(rng: Generator, length: int) -> Array:
         minutes = between(rng, 2, 150)
         rate = between(rng, 0.01, 1.5) / minutes / (1 + size) * (busy + between(rng, 0.01, 0.5))
         load += pulses(rng, rate, minutes, size * between(rng, 0.2, 2))
+    if rng.random() < 0.35:
+        load += between(rng, 0.05, 1.5) * timer(rng, length)
     for _ in range(rng.integers(0, 3)):
         duty = rng.uniform(0.2, 0.6) + 0.1 * wander(rng, length, 600)
         load += between(rng, 0.03, 0.5) * cycling(rng, duty, between(rng, 15, 150))

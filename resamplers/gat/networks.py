@@ -56,19 +56,23 @@ class Generator(nn.Module):
         def wrapped(*blocks: nn.Module) -> list[nn.Module]:
             return [Residual(width, block, settings.dropout) for block in blocks]
 
+        def attention() -> list[nn.Module]:
+            return _ATTENTIONS[settings.attention](width, heads)
+
         def encoder_layer() -> list[nn.Module]:
-            return wrapped(
-                *_ATTENTIONS[settings.attention](width, heads), feed_forward(width, width)
-            )
+            return wrapped(*attention(), feed_forward(width, width))
 
         self.embed_coarse, self.embed_fine = Conv(3, width, 5), nn.Linear(5, width)
         self.encoder = nn.Sequential(*(b for _ in range(settings.layers) for b in encoder_layer()))
         self.spectral = Spectral(width)
         self.fusion = Fusion(width, 2)
-        self.decoder = nn.ModuleList(
-            nn.ModuleList(wrapped(Attention(width, heads), feed_forward(width, width)))
-            for _ in range(settings.layers)
+        layers = range(settings.layers)
+        self.mixing = nn.ModuleList(
+            nn.Sequential(*wrapped(*attention() if settings.decoder_attention else ()))
+            for _ in layers
         )
+        self.attending = nn.ModuleList(wrapped(*(Attention(width, heads) for _ in layers)))
+        self.refining = nn.ModuleList(wrapped(*(feed_forward(width, width) for _ in layers)))
         self.out = nn.Linear(width, 4)
         # Untrained, the correction is zero.
         nn.init.zeros_(self.out.weight)
@@ -89,8 +93,8 @@ class Generator(nn.Module):
         own = torch.stack([guess.nan_to_num(), 4 * detail, phase, phase**2, detail * phase], -1)
         places = sinusoids((torch.arange(length * factor) + 0.5) / factor, self.width)
         queries = (self.embed_fine(own) + memory[:, :, None]).flatten(1, 2) + 0.2 * places
-        for attend, refine in self.decoder:  # type: ignore[misc]
-            queries = refine(attend(queries, memory))
+        for mix, attend, refine in zip(self.mixing, self.attending, self.refining, strict=True):
+            queries = refine(attend(mix(queries), memory))
 
         # The output weighs shapes whose size follows the changes nearby, so flat stays flat.
         before, after = change[:, :-1, None], change[:, 1:, None]

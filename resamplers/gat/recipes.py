@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 from ..classical import Linear, Spline
+from ..learning.training import as_tensor
 from ..learning.windows import window_scale
 from ..task import Array, Task
 from .networks import Generator
@@ -15,7 +15,7 @@ from .networks import Generator
 
 @dataclass(frozen=True)
 class Attempt:
-    losses: dict[str, Tensor]
+    losses: list[Tensor]
     real: Tensor  # windows for the discriminator
     made: Tensor
 
@@ -23,85 +23,83 @@ class Attempt:
 class Recipe:
     """The paper's: correct linear interpolation, and judge the result by the input alone."""
 
-    terms: tuple[str, ...] = ("mse", "smoothness", "gradient")
-    learns_weights = True
-    matching_weight = 1.0
+    terms = 3
+    scales: tuple[int, ...] = (1,)  # how many values of the data make one of a training window
+    adversarial_weight = 1.0
+    has_truth = False
 
     def __init__(self, generator: Generator, instant: bool) -> None:
         self.generator, self.instant = generator, instant
 
-    def scales(self, factor: int) -> list[int]:
-        """How many values of the data make one of a training window."""
-        return [1]
-
-    def first_guess(self, task: Task) -> Array:
-        return Linear()(task)
-
-    def shaped(self, correction: Tensor) -> Tensor:
-        return correction
-
-    def generate(self, windows: Array, factor: int) -> tuple[Tensor, Tensor, Array]:
-        """The first guess and the correction, in units of half of each window's range."""
-        centre, half = window_scale(windows)
-        scaled = (windows - centre) / np.where(half > 0, half, 1)
-        task = Task(scaled, factor, 1.0, range(scaled.shape[1]), instant=self.instant)
-        guess = self.first_guess(task)
-        coarse, guess32 = (torch.tensor(array, dtype=torch.float32) for array in (scaled, guess))
-        return guess32, self.shaped(self.generator(coarse, guess32)), half
-
     def upsample(self, windows: Array, factor: int) -> Array:
         with torch.no_grad():
-            _, correction, half = self.generate(windows, factor)
-        task = Task(windows, factor, 1.0, range(windows.shape[1]), instant=self.instant)
-        return self.first_guess(task) + correction.numpy() * half[..., None]
+            guess, correction, half = self._generate(windows, factor)
+        return guess + correction.numpy() * half[..., None]
 
     def attempt(self, windows: Array, scale: int, factor: int) -> Attempt:
-        guess, correction, half = self.generate(windows, factor)
-        made = guess + correction
-        real = _tensor((windows - window_scale(windows)[0]) / half)
+        centre, half = window_scale(windows)
+        real = (windows - centre) / np.where(half > 0, half, 1)
+        guess, correction, _ = self._generate(real, factor)
+        made = as_tensor(np.nan_to_num(guess)) + correction
         again = made[..., 0] if self.instant else made.mean(-1)
-        losses = {
-            "mse": functional.mse_loss(again, real),
-            "smoothness": made.flatten(1).diff(n=2).square().mean(),
-            "gradient": functional.mse_loss(again.diff(), real.diff()),
-        }
-        return Attempt(losses, real, made.flatten(1))
+        errors, known = again - as_tensor(np.nan_to_num(real)), as_tensor(~np.isnan(real))
+        whole = known.repeat_interleave(factor, 1)
+        losses = [
+            _mean_square(errors, known),
+            _mean_square(made.flatten(1).diff(n=2), whole[:, 2:] * whole[:, :-2]),  # smoothness
+            _mean_square(errors.diff(), known[:, 1:] * known[:, :-1]),  # gradient
+        ]
+        return Attempt(losses, as_tensor(np.nan_to_num(real)), made.flatten(1) * whole)
+
+    def _first_guess(self, task: Task) -> Array:
+        return Linear()(task)
+
+    def _shaped(self, correction: Tensor) -> Tensor:
+        return correction
+
+    def _generate(self, windows: Array, factor: int) -> tuple[Array, Tensor, Array]:
+        """The first guess, and its correction in units of half of each window's range."""
+        centre, half = window_scale(windows)
+        task = Task(windows, factor, 1.0, range(windows.shape[1]), instant=self.instant)
+        guess, unit = self._first_guess(task), np.where(half > 0, half, 1)
+        scaled = (windows - centre) / unit, (guess - centre[..., None]) / unit[..., None]
+        return guess, self._shaped(self.generator(*map(as_tensor, scaled))), half
 
 
 class Restore(Recipe):
     """Correct the spline, and learn that by restoring the data from a still coarser copy."""
 
-    terms = ("restoration",)
-    learns_weights = False
-    matching_weight = 0.05
-
-    def scales(self, factor: int) -> list[int]:
-        return SCALES
-
-    def first_guess(self, task: Task) -> Array:
-        return Spline()(task)
-
-    def shaped(self, correction: Tensor) -> Tensor:
-        """Without what the contract would take away again."""
-        return correction - (correction[..., :1] if self.instant else correction.mean(-1, True))
+    terms = 1
+    scales = (2, 3, 4)
+    adversarial_weight = 0.05
+    has_truth = True
 
     def attempt(self, windows: Array, scale: int, factor: int) -> Attempt:
         parts = windows.reshape(len(windows), -1, scale)
         coarser = parts[..., 0] if self.instant else parts.mean(-1)
-        guess, correction, half = self.generate(coarser, scale)
-        made = (guess + correction).flatten(1)
+        guess, correction, half = self._generate(coarser, scale)
         # Errors count in the data's own units, as they do for the user.
-        errors = made * _tensor(half) - _tensor(windows - window_scale(coarser)[0])
-        centre, own_half = window_scale(windows)
-        real = _tensor((windows - centre) / own_half)
-        return Attempt(
-            {"restoration": errors.square().mean()}, real, real + errors / _tensor(own_half)
-        )
+        missed = guess - parts
+        if self.instant:  # nothing is asked for past the last sample
+            missed[np.isnan(np.diff(coarser, append=np.nan))] = np.nan
+        known = as_tensor(~np.isnan(missed)).flatten(1)
+        errors = as_tensor(np.nan_to_num(missed)) + correction * as_tensor(half[..., None])
+        errors = errors.flatten(1) * known
+        centre, unit = window_scale(windows)
+        unit = np.where(unit > 0, unit, 1)
+        real = as_tensor(np.nan_to_num((windows - centre) / unit))
+        return Attempt([_mean_square(errors, known)], real, real + errors / as_tensor(unit))
+
+    def _first_guess(self, task: Task) -> Array:
+        return Spline()(task)
+
+    def _shaped(self, correction: Tensor) -> Tensor:
+        """Without what the contract would take away again."""
+        return correction - (correction[..., :1] if self.instant else correction.mean(-1, True))
 
 
-SCALES = [2, 3, 4]
 RECIPES = {"paper": Recipe, "restore": Restore}
 
 
-def _tensor(array: Array) -> Tensor:
-    return torch.tensor(array, dtype=torch.float32)
+def _mean_square(values: Tensor, known: Tensor) -> Tensor:
+    return (values * known).square().sum() / known.sum()

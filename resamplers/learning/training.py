@@ -2,9 +2,9 @@
 
 import copy
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 
 import torch
 from torch import Tensor, nn
@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from ..errors import InputError
 from ..progress import track
 from ..task import Array
+from .checkpoint import Checkpoint, optimiser_tensors, restore_optimiser
 
 
 @dataclass
@@ -36,9 +37,31 @@ class History:
 @contextmanager
 def seeded(seed: int) -> Iterator[None]:
     """Seed torch inside the block, and leave the caller's random state as it was."""
-    with torch.random.fork_rng(devices=[]):
-        torch.default_generator.manual_seed(seed)
+    with torch.random.fork_rng(devices=range(torch.cuda.device_count())):
+        torch.manual_seed(seed)
         yield
+
+
+@contextmanager
+def on_best_device(network: nn.Module) -> Iterator[None]:
+    """Keep `network`, and new tensors, on a GPU inside the block, if there is one."""
+    if not torch.cuda.is_available():
+        yield
+        return
+    try:
+        with torch.device("cuda"):
+            network.cuda()
+            yield
+    finally:
+        network.cpu()
+
+
+def adam(parameters: Iterable[Tensor], rate: float) -> torch.optim.Optimizer:
+    return torch.optim.AdamW(parameters, rate, weight_decay=0.01, fused=True)
+
+
+def as_tensor(array: Array) -> Tensor:
+    return torch.tensor(array, dtype=torch.float32)
 
 
 def train(
@@ -50,32 +73,44 @@ def train(
     checks: int = 10,
     anneal: bool = True,
     description: str = "Training",
+    checkpoint: Checkpoint | None = None,
+    stage: int = 1,
+    chosen: nn.Module | None = None,
 ) -> History:
     """Take `steps` steps on each objective in turn, and leave `network` at its best check.
 
     The weights it starts with compete too, so training never makes the validation score worse.
+    With a `checkpoint`, each check is saved, and the `stage` goes on from the last one. If only a
+    part of the network is `chosen` by the score, the rest stays as the last step left it.
     """
-    history = History()
-    best = _Best(network, validate)
-    schedules = [
-        torch.optim.lr_scheduler.LambdaLR(objective.optimiser, lambda at: _rate(at, steps))
-        for objective in objectives
-        if anneal
-    ]
+    if checkpoint is not None and checkpoint.progress["stage"] > stage:
+        return History()
+    run = _Run(network, network if chosen is None else chosen, objectives, validate)
+    rates = [objective.optimiser.defaults["lr"] for objective in objectives]
+    if checkpoint is not None and checkpoint.progress["stage"] == stage:
+        run.resume(checkpoint)
+    else:
+        run.check()
+    network.train()
+    done = max(run.history.steps, default=0)
     losses: dict[str, list[float]] = {objective.name: [] for objective in objectives}
-    for step in track(range(1, steps + 1), description, steps):
-        for objective in objectives:
+    for step in track(range(done + 1, steps + 1), description, steps - done):
+        for objective, rate in zip(objectives, rates, strict=True):
+            for group in objective.optimiser.param_groups if anneal else ():
+                group["lr"] = rate * _rate(step - 1, steps)
             losses[objective.name] += [_update(objective) for _ in range(objective.repeats)]
-        for schedule in schedules:
-            schedule.step()
         if step == steps or step % max(1, steps // checks) == 0:
             scores = {name: sum(values) / len(values) for name, values in losses.items()}
-            history.steps.append(step)
-            for name, score in (scores | best.check()).items():
-                history.curves.setdefault(name, []).append(score)
+            run.history.steps.append(step)
+            for name, score in (scores | run.check()).items():
+                run.history.curves.setdefault(name, []).append(score)
             losses = {name: [] for name in losses}
-    best.restore()
-    return history
+            if checkpoint is not None:
+                run.save(checkpoint, stage)
+    if run.best:
+        run.chosen.load_state_dict(run.best)
+    network.eval()
+    return run.history
 
 
 def to_arrays(network: nn.Module) -> dict[str, Array]:
@@ -87,29 +122,45 @@ def from_arrays(network: nn.Module, arrays: dict[str, Array]) -> None:
     network.eval()
 
 
-class _Best:
-    def __init__(self, network: nn.Module, validate: Callable[[], float] | None) -> None:
-        self.network, self.validate = network, validate
-        self.score = math.inf
-        self.state: dict[str, Tensor] | None = None
-        self.check()
+class _Run:
+    """All that a training must remember to go on."""
+
+    def __init__(
+        self,
+        network: nn.Module,
+        chosen: nn.Module,
+        objectives: Sequence[Objective],
+        validate: Callable[[], float] | None,
+    ) -> None:
+        self.network, self.chosen = network, chosen
+        self.objectives, self.validate = objectives, validate
+        self.history, self.best_score = History(), math.inf
+        self.best: dict[str, Tensor] = {}
 
     def check(self) -> dict[str, float]:
-        scores = {}
-        if self.validate is not None:
-            self.network.eval()
-            with torch.no_grad():
-                scores["validation"] = self.validate()
-            if scores["validation"] < self.score:
-                self.score = scores["validation"]
-                self.state = copy.deepcopy(self.network.state_dict())
-        self.network.train()
-        return scores
-
-    def restore(self) -> None:
-        if self.state is not None:
-            self.network.load_state_dict(self.state)
+        if self.validate is None:
+            return {}
         self.network.eval()
+        with torch.no_grad():
+            score = self.validate()
+        if score < self.best_score:
+            self.best_score, self.best = score, copy.deepcopy(self.chosen.state_dict())
+        self.network.train()
+        return {"validation": score}
+
+    def save(self, checkpoint: Checkpoint, stage: int) -> None:
+        progress = {"stage": stage, "best_score": self.best_score, "history": asdict(self.history)}
+        groups = {each.name: optimiser_tensors(each.optimiser) for each in self.objectives}
+        groups |= {"now": self.network.state_dict(), "best": self.best}
+        checkpoint.save(progress, groups | {"random": {"state": torch.get_rng_state()}})
+
+    def resume(self, checkpoint: Checkpoint) -> None:
+        self.history = History(**checkpoint.progress["history"])
+        self.best_score, self.best = checkpoint.progress["best_score"], checkpoint.tensors("best")
+        self.network.load_state_dict(checkpoint.tensors("now"))
+        for objective in self.objectives:
+            restore_optimiser(objective.optimiser, checkpoint.tensors(objective.name))
+        torch.set_rng_state(checkpoint.tensors("random")["state"])
 
 
 def _update(objective: Objective) -> float:

@@ -1,40 +1,120 @@
-"""Running a network that takes windows of a fixed length on series of any length."""
+"""Windows of a fixed length: drawing them for training, and running a network over a series."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
+import torch
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ..task import Array, Task, cut
 
 _BATCH_VALUES = 32_768  # fine values at once
+_LEAST_LENGTH = 4
+_ENOUGH = 0.3  # of the known values must lie in a whole window, or windows get shorter
 
 
-def over_windows(task: Task, length: int, margin: int, run: Callable[[Array], Array]) -> Array:
+def over_windows(
+    task: Task,
+    length: int,
+    run: Callable[..., Array],
+    beside: Callable[[int, int], Array] | None = None,
+) -> Array:
     """Apply `run`, from (windows, length) to (windows, length, factor), to the wanted intervals.
 
-    With all data visible, windows overlap and each gives its middle, `margin` from its ends.
-    With a finite look-ahead, every interval has a window that ends where its sight does.
+    With all data visible, windows overlap by half and each gives its middle. With a finite
+    look-ahead, every interval has a window that ends where its sight does. `beside(start, stop)`
+    gives (series, intervals, width) to be cut alike, as a second argument.
     """
-    start, count = task.wanted.start, len(task.wanted)
-    if task.lookahead is None:
+    start, count, margin = task.wanted.start, len(task.wanted), length // 4
+    if task.lookahead is not None:
+        stride, before, skipped = 1, length - 1 - task.reach(margin), 0
+    elif task.values.shape[1] <= length:
+        stride, before, skipped = length, 0, start
+    else:
         stride, before = length - 2 * margin, margin
         skipped = (task.first + start) % stride  # windows are fixed on the clock
-    else:
-        stride, before, skipped = 1, length - 1 - task.reach(margin), 0
-    tiles = -(-(skipped + count) // stride)
     first = start - skipped - before
-    values = cut(task.values, first, first + (tiles - 1) * stride + length)
-    windows = sliding_window_view(values, length, axis=1)[:, ::stride].reshape(-1, length)
+    stop = first + (skipped + count - 1) // stride * stride + length
+    inputs = [cut(task.values, first, stop), *([beside(first, stop)] if beside else [])]
+    views = [sliding_window_view(each, length, axis=1)[:, ::stride] for each in inputs]
+    series, tiles = np.divmod(np.arange(views[0][..., 0].size), views[0].shape[1])
     size = max(1, _BATCH_VALUES // (length * task.factor))
     kept = [
-        run(windows[at : at + size])[:, before : before + stride]
-        for at in range(0, len(windows), size)
+        run(*(view[series[at : at + size], tiles[at : at + size]] for view in views))
+        for at in range(0, len(series), size)
     ]
-    return np.concatenate(kept).reshape(len(values), -1, task.factor)[:, skipped:][:, :count]
+    middles = np.concatenate([fine[:, before : before + stride] for fine in kept])
+    return middles.reshape(len(task.values), -1, task.factor)[:, skipped:][:, :count]
 
 
 def window_scale(windows: Array) -> tuple[Array, Array]:
     """The centre and half the range (windows, 1), which map each window to [-1, 1]."""
     low, high = (side.reduce(windows, axis=1, keepdims=True) for side in (np.fmin, np.fmax))
     return (high + low) / 2, (high - low) / 2
+
+
+def step_size(values: Array) -> Array:
+    """The size (series, 1) of each series' steps, so that large and small ones can weigh alike."""
+    steps = np.diff(values)
+    counts = np.maximum((~np.isnan(steps)).sum(1, keepdims=True), 1)
+    size = np.sqrt(np.nansum(steps**2, axis=1, keepdims=True) / counts)
+    return np.where(size > 0, size, 1)
+
+
+def end_to_end(values: Array) -> Array:
+    """All series as one, with a gap after each."""
+    return cut(values, 0, values.shape[1] + 1).reshape(-1, *values.shape[2:])
+
+
+@dataclass(frozen=True)
+class Windows:
+    """Where windows start that have no gap and are not flat."""
+
+    starts: Array
+    length: int
+
+    @classmethod
+    def of(cls, values: Array, length: int) -> "Windows":
+        def in_windows(flags: Array) -> Array:
+            counts = np.r_[0, flags.cumsum()]
+            return counts[length - 1 :] - counts[: max(len(counts) - length + 1, 0)]
+
+        steps = np.diff(values)
+        usable = (in_windows(np.isnan(steps)) == 0) & (in_windows(steps != 0) > 0)
+        return cls(np.flatnonzero(usable), length)
+
+    def draw(self, count: int) -> Array:
+        """The positions (count, length) of random windows."""
+        picks = torch.randint(len(self.starts), (count,), device="cpu").numpy()
+        return self.starts[picks, None] + np.arange(self.length)
+
+    def spread(self, count: int) -> Array:
+        """Those of up to `count` evenly spread windows."""
+        picks = np.unique(np.linspace(0, len(self.starts) - 1, count).astype(int))
+        return self.starts[picks, None] + np.arange(self.length)
+
+
+def split_windows(values: Array, length: int, unit: int = 1) -> tuple[Windows, Windows] | None:
+    """Training and validation windows of up to `length` times `unit` values, if there are any.
+
+    Every fifth stretch of `values` is held out, whatever the `unit`.
+    """
+    known = ~np.isnan(values)
+    stretch = max(min(8 * length, known.sum() // 3), 1)
+    held_out = (known.cumsum() - 1) // stretch % 5 == 1
+    while length >= _LEAST_LENGTH:
+        parts = (np.where(held_out == part, values, np.nan) for part in (False, True))
+        training, validation = (Windows.of(part, length * unit) for part in parts)
+        covered = np.minimum(np.diff(training.starts, append=np.inf), training.length).sum()
+        if len(validation.starts) and covered > _ENOUGH * np.count_nonzero(np.diff(values[known])):
+            return training, validation
+        length = length * 3 // 4
+    return None
+
+
+def ragged(count: int, length: int, share: float = 0.3) -> Array:
+    """(count, length): NaN where some windows are cut short, as at an end or a gap; else 0."""
+    chance, side, size = torch.rand(3, count, 1, device="cpu").numpy()
+    at = np.where(side < 0.5, np.arange(length), np.arange(length)[::-1])
+    return np.where((chance < share) & (at < size * (length - 3)), np.nan, 0)

@@ -8,7 +8,6 @@ from typing import Any, Self
 import numpy as np
 
 from ..batch import refine_all
-from ..classical import Spline
 from ..contract import Rules
 from ..errors import InputError
 from ..model import Lesson, Model, read_model
@@ -17,7 +16,7 @@ from ..scores import ramp_distance
 from ..task import Array, Task
 from . import days, network
 from .calibration import Calibration, calibrate, measured_part
-from .features import Features, describe
+from .features import Features, baseline, describe
 from .guidance import propose, weigh
 from .network import BINS, LATENT, Weights
 
@@ -36,7 +35,9 @@ class Auto(Model):
     name = "auto"
     takes_guides = True
 
-    def __init__(self, weights: Weights | None = None, calibration: Calibration | None = None):
+    def __init__(
+        self, weights: Weights | None = None, calibration: Calibration | None = None
+    ) -> None:
         self.weights = shipped_weights() if weights is None else weights
         self.calibration = calibration
 
@@ -52,18 +53,18 @@ class Auto(Model):
 
     def best_guess(self, task: Task, features: Features) -> tuple[Array, Array | float]:
         """The fine values, and the share of the usual uncertainty that guides leave."""
-        spline = Spline()(task)
+        base = baseline(task)
         coefficients = network.guess(self.weights, features.columns, task.instant)
         shape = coefficients.T @ network.polynomials(task.factor, task.instant)
-        fine = spline + shape.reshape(spline.shape) * features.scale[..., None]
+        fine = base + shape.reshape(base.shape) * features.scale[..., None]
         if self.calibration is not None:
-            fine += self.calibration.correction(task, features.scale)
+            fine += self.calibration.correction(task, features.change)
         if task.guides is None:
             return fine, 1.0
-        proposals = propose(task, spline, features.scale)
+        proposals = propose(task, base, features.change)
         trust, shares = weigh(self.weights, proposals.columns)
         trust = (trust.reshape(features.scale.shape) * proposals.usable)[..., None]
-        guided = spline + (shares.reshape(-1, *trust.shape) * proposals.details).sum(0)
+        guided = base + (shares.reshape(-1, *trust.shape) * proposals.details).sum(0)
         return fine + trust * (guided - fine), np.sqrt(1 - trust**2)
 
     @classmethod

@@ -62,7 +62,7 @@ def calibrate(task: Task, fine: Array, guess: Callable[[Task], Array]) -> Calibr
     regressions = []
     for lookahead in (*range(NEAR), None):
         posed = replace(task, lookahead=lookahead, memo={})
-        errors, scale = fine - guess(posed), describe(posed).scale
+        errors, scale = fine - guess(posed), describe(posed).change
         known = ~np.isnan(errors).any(-1)
         by_time = np.eye(period(task.step_s) or 1)[_slots(posed)] * scale[..., None]
         regressors = np.concatenate([_changes(posed), by_time], axis=-1)

@@ -93,20 +93,33 @@ def block_statistics(
     task: Task, name: str, terms: Terms, finish: Callable[[Array], Array] = np.asarray
 ) -> Array:
     """`finish` of the sums of `terms` over the visible blocks, for each wanted interval."""
-    size = block_size(task.step_s)
-    blocks = (task.first + np.array(task.wanted)) // size
+    blocks = (task.first + np.array(task.wanted)) // block_size(task.step_s)
     low, high = int(blocks[0]), int(blocks[-1])
-    kept = task.memo.get(name)
-    if kept is None or kept[0] != (low, high):
+    span, statistics = task.memo.get(name, (None, None))
+    if span != (low, high):
         back, ahead = (SIDE_BLOCKS,) * 2 if task.lookahead is None else (PAST_BLOCKS, -1)
-        # Blocks outside the data are empty: leave them out of the work.
-        first = max(low - back, task.first // size - 1)
-        last = max(min(high + ahead, (task.first + task.values.shape[1]) // size), first)
-        each = terms(first * size - task.first, (last + 1) * size - task.first)
-        each[np.isnan(each)] = 0
-        sums = each.reshape(*each.shape[:2], -1, size) @ np.ones(size)
-        sums = np.pad(sums, [(0, 0), (0, 0), (first - low + back, max(high + ahead - last, 0))])
-        count = high - low + 1
-        totals = sum(sums[..., i : i + count] for i in range(back + ahead + 1))
-        kept = task.memo[name] = ((low, high), finish(np.asarray(totals)))
-    return np.repeat(kept[1], np.bincount(blocks - low), axis=-1)
+        sums = _block_sums(task, name, terms, low - back, high + ahead + 1)
+        totals = sum(sums[..., i : i + high - low + 1] for i in range(back + ahead + 1))
+        statistics = finish(np.asarray(totals))
+        task.memo[name] = (low, high), statistics
+    return np.repeat(statistics, np.bincount(blocks - low), axis=-1)
+
+
+def _block_sums(task: Task, name: str, terms: Terms, start: int, stop: int) -> Array:
+    """(terms, series, blocks). Blocks outside the data are empty, and known ones are reused."""
+    size = block_size(task.step_s)
+    known_start, known = task.memo.get((name, "sums"), (stop, None))
+    known = known[..., start - known_start : stop - known_start] if known_start <= start else None
+    fresh = start if known is None else start + known.shape[-1]
+    first = min(max(fresh, task.first // size), stop - 1)
+    last = max(min(stop, -(-(task.first + task.values.shape[1]) // size)), first + 1)
+    each = terms(first * size - task.first, last * size - task.first)
+    each[np.isnan(each)] = 0
+    sums = np.zeros((*each.shape[:2], stop - start))
+    sums[..., first - start : last - start] = each.reshape(*each.shape[:2], -1, size) @ np.ones(
+        size
+    )
+    if known is not None:
+        sums[..., : fresh - start] = known
+    task.memo[name, "sums"] = start, sums
+    return sums

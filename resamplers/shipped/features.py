@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from ..classical import Hold, Spline
 from ..task import Array, Task, cut
 from .days import Usual, block_statistics
 
@@ -16,7 +17,8 @@ _LIMIT = 6.0
 @dataclass(frozen=True)
 class Features:
     columns: Array  # (features, series * wanted), float32
-    scale: Array  # (series, wanted): the size of nearby changes; negative for a mirrored series
+    change: Array  # (series, wanted): the size of nearby changes; negative for a mirrored series
+    scale: Array  # that, less where the series is so smooth that the spline has little to gain
 
 
 @np.errstate(divide="ignore", invalid="ignore", over="ignore")
@@ -65,7 +67,28 @@ def describe(task: Task) -> Features:
     _add_range(rows, level, low, high, sign, unit)
     _add_usual(rows, task, sign, unit, height)
     _add_character(rows, task, size, sign)
-    return Features(rows.finish(), size * sign)
+    roughness = _roughness(steps, size, ahead)
+    rows.add(np.log(roughness))
+    if task.instant:  # two samples on their own say nothing but the line between them
+        roughness = roughness * (sum(known[:, i : i + count] for i in sides) > 1)
+    return Features(rows.finish(), size * sign, size * sign * np.minimum(roughness, 1))
+
+
+def baseline(task: Task) -> Array:
+    """What the networks correct. With no look-ahead, holding is safer than a spline's slope."""
+    return (Hold if task.lookahead == 0 and not task.instant else Spline)()(task)
+
+
+def _roughness(steps: Array, size: Array, ahead: int) -> Array:
+    """Fourth differences over first ones: 3 for noise, 0.01 for a daily wave, 1 if unknown."""
+    if ahead < 2:
+        return np.ones_like(size)
+    squares, count = np.diff(steps, 3) ** 2, size.shape[1]
+    weights = (0.03, 0.1, 0.3, 0.7, 1.0, 0.7, 0.3, 0.1, 0.03)[: NEAR + ahead - 3]
+    known = np.where(np.isnan(squares), 0, squares)
+    total = sum(weight * known[:, i : i + count] for i, weight in enumerate(weights))
+    ratio = np.sqrt(total / sum(weights)) / (2 * size) + 1e-4
+    return np.where(np.isnan(ratio + squares[:, NEAR - 2 :][:, :count]), 1, ratio)
 
 
 class _Rows:

@@ -9,22 +9,21 @@ from typing import Any
 
 import numpy as np
 
-from ..classical import Spline
 from ..limits import row_means
 from ..task import Array, Task, cut
 from .days import block_statistics, nearby, other_days
-from .features import bounded
+from .features import baseline, bounded
 from .network import Weights, gated
 
 PROPOSALS = 5
 _NEAR = 8
-_LARGEST = 8  # no proposal departs from the spline by more than this many local scales
+_LARGEST = 8  # no proposal departs from the baseline by more than this many local scales
 
 
 @dataclass(frozen=True)
 class Proposals:
     columns: Array  # (features, series * wanted)
-    details: Array  # (PROPOSALS, series, wanted, factor): departures from the spline
+    details: Array  # (PROPOSALS, series, wanted, factor): departures from the baseline
     usable: Array  # (series, wanted): whether the guide is known there
 
 
@@ -35,12 +34,12 @@ def weigh(weights: Weights, features: Any) -> tuple[Any, Any]:
 
 
 @np.errstate(divide="ignore", invalid="ignore", over="ignore")
-def propose(task: Task, spline: Array, scale: Array) -> Proposals:
+def propose(task: Task, base: Array, scale: Array) -> Proposals:
     task = nearby(task)
     fine, coarse = _one_guide(task)
     start, stop = task.wanted.start, task.wanted.stop
     guide = fine[:, start:stop]
-    detail = guide - Spline()(replace(task, values=coarse))
+    detail = guide - baseline(replace(task, values=coarse))
 
     fits = [
         _slope(*_local_moments(task, coarse, 0.45)),
@@ -48,7 +47,7 @@ def propose(task: Task, spline: Array, scale: Array) -> Proposals:
         _slope(*_daily_moments(task, coarse)),
         _slope(*block_statistics(task, "guide", lambda a, b: _bends(task.values, coarse, a, b))),
     ]
-    ratios, ratio_detail = _by_ratio(task, coarse, guide, spline)
+    ratios, ratio_detail = _by_ratio(task, coarse, guide, base)
     ratio = ratios[1]
     slopes = [fits[0][0], fits[2][0], fits[3][0], ratio]
     # Where one estimate is missing, as on the first day, the next best stands in.
@@ -146,7 +145,7 @@ def _bends(values: Array, coarse: Array, start: int, stop: int) -> Array:
     return _products(*(np.diff(cut(series, start - 3, stop), 3) for series in (values, coarse)))
 
 
-def _by_ratio(task: Task, coarse: Array, guide: Array, spline: Array) -> tuple[list[Array], Array]:
+def _by_ratio(task: Task, coarse: Array, guide: Array, base: Array) -> tuple[list[Array], Array]:
     """The ratio of series to guide before, at and after each interval, and what it proposes."""
     margin = 4
     span = task.wanted.start - margin, task.wanted.stop + task.reach(margin)
@@ -168,4 +167,4 @@ def _by_ratio(task: Task, coarse: Array, guide: Array, spline: Array) -> tuple[l
     before, after = (np.nan_to_num(side - here)[..., None] for side in sides)
     at = np.arange(task.factor) / task.factor + (0 if task.instant else 0.5 / task.factor - 0.5)
     drift = after * at if task.instant else (after - before) / 2 * at + (after + before) / 2 * at**2
-    return [sides[0], here, sides[1]], guide * (here[..., None] + drift) - spline
+    return [sides[0], here, sides[1]], guide * (here[..., None] + drift) - base

@@ -27,7 +27,7 @@ def gated(weights: Weights, name: str, features: Any) -> Any:
 
 
 def guess(weights: Weights, features: Any, instant: bool) -> Any:
-    """The best guess's departure from the spline, as coefficients of `polynomials`."""
+    """The best guess's departure from the baseline, as coefficients of `polynomials`."""
     coefficients = gated(weights, "guess", features)
     return coefficients[SHAPES:] if instant else coefficients[:SHAPES]
 

@@ -1,0 +1,106 @@
+"""Every method on every measured series, with no guide."""
+
+import time
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from finestep.resamplers import draws
+from finestep.resamplers.scores import crps, mae, peak_bias, ramp_distance, rmse
+from finestep.resamplers.task import Array
+
+from .. import peers
+from .trial import Trial
+
+DRAWS = 20
+CLASSICAL = ("hold", "linear", "cubic", "pchip")
+
+
+def _noisy_spline(trial: Trial) -> Array:
+    rng = np.random.default_rng(0)
+    noise = [peers.gaussian_noise(trial.values, trial.factor, rng).ravel() for _ in range(DRAWS)]
+    return trial.upsampled(method="spline") + np.array(noise)
+
+
+def _delayed(trial: Trial) -> Array:
+    """What a world sees with delay=1, held against the truth of the time that it arrives."""
+    return np.r_[np.full(trial.factor, np.nan), trial.upsampled(lookahead=1)[: -trial.factor]]
+
+
+# Each gives the fine values, or several draws of them.
+CONTENDERS: dict[str, Callable[[Trial], Array]] = {
+    "hold": partial(Trial.upsampled, method="hold"),
+    "linear": partial(Trial.upsampled, method="linear", conserve=False),
+    "cubic": lambda t: peers.through_energy(t.values, t.factor).ravel(),
+    "pchip": lambda t: peers.pchip(t.values, t.factor).ravel(),
+    "denton": lambda t: peers.disaggregate(t.values, t.factor, "denton").ravel(),
+    "chow-lin": lambda t: peers.disaggregate(t.values, t.factor, "chow-lin-opt").ravel(),
+    "spline": partial(Trial.upsampled, method="spline"),
+    "gp": partial(Trial.upsampled, method="gp"),
+    "gat": partial(Trial.upsampled, method="gat"),
+    "auto": Trial.upsampled,
+    "auto, lookahead 24": partial(Trial.upsampled, lookahead=24),
+    "auto, lookahead 1": partial(Trial.upsampled, lookahead=1),
+    "auto, lookahead 0": partial(Trial.upsampled, lookahead=0),
+    "auto, lookahead 1, late": _delayed,
+    "spline, lookahead 0": partial(Trial.upsampled, method="spline", lookahead=0),
+    "spline + noise": _noisy_spline,
+    "realistic": lambda t: np.array(draws(t.coarse, t.to, DRAWS)),
+}
+
+
+def score(trial: Trial, names: Iterable[str]) -> Iterator[dict[str, Any]]:
+    """A row for each method, and one for the best classical method on this series."""
+    truth, days = trial.truth.to_numpy(), trial.truth.index.normalize().asi8
+    rows = {}
+    for name in dict.fromkeys([*CLASSICAL, *names]):
+        started = time.perf_counter()
+        results = np.atleast_2d(CONTENDERS[name](trial))
+        rows[name] = {
+            "seconds": (time.perf_counter() - started) / len(results),
+            "rmse": rmse(results, truth),
+            "mae": mae(results, truth),
+            "crps": crps(results, truth),
+            "ramps": np.mean([ramp_distance(result, truth) for result in results]),
+            "peak": np.mean([peak_bias(result, truth, days) for result in results]),
+        }
+    table = pd.DataFrame(rows).T
+    classical = table.loc[list(CLASSICAL)]
+    table.loc["classical"] = classical.loc[classical.rmse.idxmin()]
+    table.loc["classical", "crps"] = classical.mae.min()
+    for name, row in table.iterrows():
+        yield {
+            "method": name,
+            "rmse_over_linear": row.rmse / table.rmse["linear"],
+            "rmse_over_hold": row.rmse / table.rmse["hold"],
+            "rmse_over_classical": row.rmse / table.rmse["classical"],
+            "crps_over_classical_mae": row.crps / table.crps["classical"],
+            "ramps_over_cubic": row.ramps / table.ramps["cubic"],
+            "peak_bias_percent": 100 * row.peak,
+            "seconds": row.seconds,
+        }
+
+
+def by_family(series: pd.DataFrame) -> pd.DataFrame:
+    groups = series.drop(columns="series").groupby(["job", "method", "family"], sort=False)
+    return groups.mean().assign(seconds=groups.seconds.sum()).reset_index()
+
+
+def overall(families: pd.DataFrame) -> pd.DataFrame:
+    groups = families.assign(peak=families.peak_bias_percent.abs()).groupby(
+        ["job", "method"], sort=False
+    )
+    return groups.agg(
+        rmse_over_linear=("rmse_over_linear", "mean"),
+        worst_over_classical=("rmse_over_classical", "max"),
+        rmse_over_hold=("rmse_over_hold", "mean"),
+        worst_over_hold=("rmse_over_hold", "max"),
+        crps_over_classical_mae=("crps_over_classical_mae", "mean"),
+        median_ramps_over_cubic=("ramps_over_cubic", "median"),
+        worst_ramps_over_cubic=("ramps_over_cubic", "max"),
+        peak_bias_percent=("peak", "mean"),
+        seconds=("seconds", "sum"),
+    ).reset_index()

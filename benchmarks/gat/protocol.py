@@ -1,0 +1,94 @@
+"""The paper's protocol: day-long windows of samples, each scored in its own range."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from finestep.resamplers import Model, fit, upsample
+from finestep.resamplers.learning.windows import window_scale
+from finestep.resamplers.scores import pcc, rmse
+from finestep.resamplers.task import Array
+
+from ..parallel import Row
+from ..setting import Setting
+
+# The paper's name of each baseline that needs no training, and how we run it.
+STATIC: dict[str, dict[str, Any]] = {
+    "Linear": {"method": "linear", "conserve": False},
+    "Gauss": {"method": "gp", "conserve": False},
+    "spline": {"method": "spline"},
+    "auto": {"method": "auto"},
+}
+
+
+@dataclass(frozen=True)
+class Days:
+    """Windows of true samples (windows, points). A method sees every `factor`-th."""
+
+    truth: Array
+    factor: int
+    fine_step: pd.Timedelta
+
+    @classmethod
+    def of(cls, series: pd.Series, factor: int, coarse_points: int) -> "Days":
+        points = (coarse_points - 1) * factor + 1
+        windows = series.to_numpy()[: len(series) // points * points].reshape(-1, points)
+        return cls(windows[~np.isnan(windows).any(1)], factor, series.index[1] - series.index[0])
+
+    def split(self, train_share: float, order: Array | None = None) -> dict[str, "Days"]:
+        """Both shares are rounded down, as in the paper, so a last window may be left over."""
+        windows = self.truth if order is None else self.truth[order]
+        train, test = (int(len(windows) * share) for share in (train_share, 1 - train_share))
+        parts = {"train": windows[:train], "test": windows[train : train + test]}
+        return {name: Days(part, self.factor, self.fine_step) for name, part in parts.items()}
+
+    def frame(self, every: int = 1) -> pd.DataFrame:
+        """A column for each window."""
+        values = self.truth[:, ::every].T
+        return pd.DataFrame(
+            values, pd.date_range("2000", periods=len(values), freq=every * self.fine_step)
+        )
+
+    def fit(self, method: str, **options: Any) -> Model:
+        return fit(method, self.frame(self.factor), self.fine_step, kind="instant", **options)
+
+    def restored(self, **options: Any) -> Array:
+        return upsample(
+            self.frame(self.factor), self.fine_step, kind="instant", **options
+        ).T.to_numpy()
+
+    def scaled(self, windows: Array) -> Array:
+        """The true range is for scoring alone: no method sees it."""
+        centre, half = window_scale(self.truth)
+        return np.where(half > 0, (windows - centre) / np.where(half > 0, half, 1), -1)
+
+
+def scored(parts: dict[str, Days], name: str, **options: Any) -> Iterator[Row]:
+    for split, days in parts.items():
+        ours, truth = days.scaled(days.restored(**options)), days.scaled(days.truth)
+        yield {"split": split, "method": name, "rmse": rmse(ours, truth), "pcc": pcc(ours, truth)}
+
+
+def paper_recipe(setting: Setting) -> dict[str, Any]:
+    """The options of `gat` that follow the paper, with a network and a schedule for the size."""
+    small = {"recipe": "paper", "batch": 16, "learning_rate": 1e-3}
+    return setting.pick(small | {"steps": 4}, small | {"steps": 80}, {"preset": "paper"})
+
+
+def over_seeds(runs: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
+    """The mean and the standard deviation of each score."""
+    groups = runs.drop(columns="seed").groupby(keys, sort=False)
+    return (
+        groups.mean().join(groups.std().add_suffix("_sd")).assign(seeds=groups.size()).reset_index()
+    )
+
+
+def beside_published(ours: pd.DataFrame, table: str) -> pd.DataFrame:
+    published = pd.read_csv(Path(__file__).with_name("published") / f"{table}.csv")
+    keys = [name for name, dtype in published.dtypes.items() if dtype.kind != "f"]
+    values = published.set_index(keys).add_prefix("published_")
+    return ours.join(values, on=keys)

@@ -1,0 +1,1 @@
+"""Worlds of other people's simulators, with finestep dropped in. They need the `examples` extra."""
