@@ -30,9 +30,10 @@ def saits(data: pd.Series, epochs: int) -> pd.Series:
         from pypots.imputation import SAITS
 
     slots, index = _folded(data).shape[1], data.index
-    angles = 2 * np.pi * np.stack([np.arange(len(data)) / slots, index.dayofyear / 366])
+    angles = 2 * np.pi * np.stack([np.arange(len(data)) / slots, index.day_of_year / 366])
     standard = (data - data.mean()) / data.std()
-    features = np.float32([standard, *np.sin(angles), *np.cos(angles), index.weekday >= 5]).T
+    calendar = [*np.sin(angles), *np.cos(angles), index.day_of_week >= 5]
+    features = np.array([standard, *calendar], np.float32).T
     starts = np.append(np.arange(0, len(data) - slots, slots // 2), len(data) - slots)
     rows = starts[:, None] + np.arange(slots)
     sizes = {"n_layers": 1, "d_model": 32, "n_heads": 2, "d_k": 16, "d_v": 16, "d_ffn": 32}

@@ -44,7 +44,13 @@ def _variants(setting: Setting) -> list[dict[str, Any]]:
     pairs = [(g, c) for g, c in product(UPDATES, UPDATES) if (g, c) != (5, 2)]
     one_changed = [(g, c) for g, c in pairs if g == 5 or c == 2]
     counts = setting.pick(one_changed, one_changed, pairs)
-    brief = [{}, {"penalty": 5}, {"penalty": 20}, {"sigmoid": True}, {"stride": 1}]
+    brief: list[dict[str, Any]] = [
+        {},
+        {"penalty": 5},
+        {"penalty": 20},
+        {"sigmoid": True},
+        {"stride": 1},
+    ]
     brief += [{"generator_updates": g, "critic_updates": c} for g, c in counts]
     brief_length, full_length = ({"batches": setting.pick(n // 50, n, 3 * n)} for n in (500, 1500))
     as_text = AS_TEXT | setting.pick(full_length, full_length, {"epochs": 50})

@@ -41,7 +41,7 @@ class Guesser:
                 f"'realistic' take up to {MOST_STEPS:,}. Fill it in parts, or use method='linear'."
             )
         missing, guides = np.isnan(record.values), choose_guides(record)
-        guided = ~np.isnan(guides).all(0)
+        guided = np.isfinite(guides).sum(0) > 0
         # Where the guides have a gap too, the series must stand alone.
         cases = [(guided, guides), (~guided, guides[:0])]
         self.stacks = [

@@ -26,7 +26,7 @@ def edge_terms(
     sums = sums.cumsum(-1)
     unseen = 0.02 * (shapes**2).mean(1)[:, None, None]  # a window in the night tells nothing
     inside = shapes[:, gaps.at]
-    terms = []
+    terms: list[tuple[Array, float]] = []
     for width, memory_steps, prior in _windows(record):
         first = np.stack([(gaps.start - width).clip(0), gaps.stop])
         last = np.stack([gaps.start, (gaps.stop + width).clip(max=gaps.size)])

@@ -20,7 +20,7 @@ def choose_guides(record: Record) -> Array:
         both = ~np.isnan(guide + own)
         if both.any() and np.ptp(guide[both]) > 0:
             departure = (guide - typical(guide, record.days))[both]
-            scores[row] = ratio(np.abs(departure @ own[both]), np.linalg.norm(departure), 0)
+            scores[row] = abs(departure @ own[both]) / (np.linalg.norm(departure) or 1)
     best = np.argsort(-scores, kind="stable")[:MOST_GUIDES]
     return record.guides[best[scores[best] > 0]]
 

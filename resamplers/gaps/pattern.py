@@ -57,9 +57,10 @@ def profile_terms(values: Array, record: Record) -> tuple[Array, Array]:
     weekend = ((np.arange(days.count) + days.first_weekday) % 7 >= 5)[:, None]
     by_sort = np.stack([grids * weekend, grids * ~weekend])
     weeks = np.pad(grids, ((0, 0), (0, -days.count % 7), (0, 0))).reshape(2, -1, 7 * days.slots)
+    of_sort = (other_days(by_sort, memory_days) for memory_days in (4, 20))
     sums = [
         *(other_days(grids, memory_days) for memory_days in (3, 30)),
-        *(np.where(weekend, *other_days(by_sort, memory_days)) for memory_days in (4, 20)),
+        *(np.where(weekend, off, working) for off, working in of_sort),
         *(other_days(weeks, memory_weeks) for memory_weeks in (2, 8)),
     ]
     # Where a sum rests on next to nothing, its term fades to 0.

@@ -56,7 +56,7 @@ def test_a_quick_run_gives_every_table(tmp_path, monkeypatch):
         hidden.PLANTS: {"plant_a": pv, "plant_b": 2 * pv},
         hidden.LOADS[0]: {"site": load},
         hidden.LOADS[1]: {"pump": load**2},
-        gaps.PLANT[0]: {gaps.PLANT[1]: pv.mask(pv.index.dayofyear == 3)},
+        gaps.PLANT[0]: {gaps.PLANT[1]: pv.mask(pv.index.day_of_year == 3)},
     }
     for name, columns in files.items():
         (tmp_path / name).parent.mkdir(exist_ok=True)

@@ -18,8 +18,8 @@ class Generator(nn.Module):
         self.local = _two_layers(options.history, options.summary, options.summary)
         self.random = _two_layers(options.noise, half, half)
         self.head = _two_layers(options.summary + half, options.width, options.horizon)
-        for layer in self.random[::2]:  # from torch's faint start, the noise would stay unused
-            nn.init.kaiming_normal_(layer.weight, LEAK)
+        for layer in list(self.random)[::2]:  # from torch's faint start, the noise stays unused
+            nn.init.kaiming_normal_(layer.get_parameter("weight"), LEAK)
 
     def forward(self, history: Tensor, noise: Tensor) -> Tensor:
         return self.head(torch.cat([self.local(history), self.random(noise)], -1))

@@ -1,7 +1,7 @@
 """What can be set when a `wgan` is fitted."""
 
 import math
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from numbers import Real
 from typing import Any
 
@@ -47,9 +47,8 @@ class Options:
                     raise InputError(f"{name} must be True or False, not {value!r}.")
             elif value is not None or kinds[name] is int:
                 check_count(name, value, 1)
-        sizes = {"period": period, "history": 2 * period, "horizon": 3 * period, "stride": period}
         plain = {name: np.asarray(value).item() for name, value in given.items()}  # for JSON
-        options = cls(**sizes | plain)
+        options = replace(cls(period, 2 * period, 3 * period, stride=period), **plain)
         if options.history >= options.horizon or options.horizon % options.stride:
             raise InputError(
                 f"horizon ({options.horizon}) must exceed history ({options.history}), or the "

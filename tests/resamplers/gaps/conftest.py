@@ -33,7 +33,7 @@ class Make:
     def office(cls, days=20, seed=0, noise=0.1, **clock):
         """2 kW, and 10 kW from 08:00 to 17:00 on working days of the local clock."""
         index = cls.index(days, **clock)
-        open_ = (index.hour >= 8) & (index.hour < 17) & (index.weekday < 5)
+        open_ = (index.hour >= 8) & (index.hour < 17) & (index.day_of_week < 5)
         wobble = noise * np.random.default_rng(seed).standard_normal(len(index))
         return pd.Series(2 + 8 * open_ + wobble, index, name="office")
 
