@@ -33,7 +33,9 @@ TABLES = {
 
 
 def main(
-    table: Annotated[str | None, typer.Argument(help=f"{', '.join(TABLES)}; all if left out.")] = None,
+    table: Annotated[
+        str | None, typer.Argument(help=f"{', '.join(TABLES)}; all if left out.")
+    ] = None,
     data: Annotated[
         Path | None, typer.Option(envvar="FINESTEP_DATA", help="The folder of measured data.")
     ] = None,
@@ -48,7 +50,9 @@ def main(
         prepare_folder(out)
         for name in TABLES if table is None else [table]:
             try:
-                results = resolve_name(f"finestep.benchmarks.{TABLES[name]}")(Setting(data, size, out))
+                results = resolve_name(f"finestep.benchmarks.{TABLES[name]}")(
+                    Setting(data, size, out)
+                )
             except MissingDataError as error:
                 if table is not None:
                     raise

@@ -51,6 +51,8 @@ class Solver:
             x, y = self._last
             self._osqp.warm_start(x[program.later_x], y[program.later_y])
         result = self._osqp.solve(raise_error=False)
+        if result.info.status_val == osqp.SolverStatus.OSQP_SIGINT:  # OSQP catches Ctrl-C itself
+            raise KeyboardInterrupt
         if result.info.status_val == osqp.SolverStatus.OSQP_SOLVED and np.isfinite(result.x).all():
             self._last = result.x.copy(), result.y.copy()
             return self._last[0]

@@ -19,7 +19,7 @@ Bound = Sequence[float | None] | None
 Bounds = Bound | Mapping[Any, Bound]
 Groups = str | Mapping[Any, Any] | Iterable[Any] | None
 
-LARGEST = 1e100  # squares of values must stay finite
+LARGEST = 1e30  # powers of values must stay finite
 
 
 @dataclass(frozen=True)
@@ -152,6 +152,8 @@ def parse_groups(groups: Groups, names: Sequence[Hashable]) -> list[object]:
         groups = {"+".join(sorted(map(str, members))): list(members) for members in lists}
     if all(map(is_list, groups.values())):
         groups = {name: group for group, members in groups.items() for name in members}
+    if len(names) == 1 and names[0] in groups:  # members may come one by one, in a loop
+        return [groups[names[0]]]
     return by_column(groups, names, "groups", None)
 
 

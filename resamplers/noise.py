@@ -65,7 +65,7 @@ class Noise:
         return levels
 
 
-def _mix(state: NDArray[np.uint64]) -> NDArray[np.uint64]:
+def _mix(state: NDArray[Any]) -> NDArray[Any]:
     """The SplitMix64 finaliser (Steele, Lea and Flood 2014)."""
     state = (state ^ (state >> 30)) * np.uint64(0xBF58476D1CE4E5B9)
     state = (state ^ (state >> 27)) * np.uint64(0x94D049BB133111EB)

@@ -16,6 +16,7 @@ from .task import Array, Task
 
 Location = Sequence[float]
 _CHUNK = 256  # intervals whose sun is worked out at once, and kept for the next call
+_SET_DEG = 90.8  # the sun's upper edge, and its way between two samples
 _LEAST_SAMPLES = 12  # an hour, so that a part in which the sun rises is seen to be lit
 
 
@@ -47,10 +48,10 @@ class UnderSky(Model):
         self.model.check(step_s, factor, instant)
 
     def __call__(self, task: Task) -> Array:
-        clear, height = self.sun(task)
+        clear, _, up = self.sun(task)
         guides = clear[None, None] if task.guides is None else task.guides
         fine = self.model(replace(task, guides=guides))
-        lit = height[task.wanted.start : task.wanted.stop] > 0
+        lit = up[task.wanted.start : task.wanted.stop] > 0
         if task.instant:
             return fine * lit
         # Only an interval with both sun and dark has anything to move. One with no sun keeps what
@@ -63,7 +64,7 @@ class UnderSky(Model):
         return fine
 
     def sun(self, task: Task) -> Array:
-        """(2, intervals, factor): the clear sky's irradiance and the cosine of the zenith."""
+        """(3, intervals, factor): clear-sky irradiance, cos(zenith), and the share of sun."""
         first, length = task.first, task.values.shape[1]
         chunks = [
             _sun(self.place, number, task.step_s, task.offset_s, task.factor, task.instant)
@@ -114,5 +115,5 @@ def _sun(
     seconds = (chunk + at) * _CHUNK * step_s + offset_s
     times = to_index((seconds * 1e9).astype(np.int64), UTC)
     zenith = solarposition.ephemeris(times, *place)["apparent_zenith"]
-    both = [clearsky.haurwitz(zenith)["ghi"], np.cos(np.radians(zenith)).clip(0)]
-    return np.array(both).reshape(2, _CHUNK, factor, per_part).mean(-1)
+    rows = [clearsky.haurwitz(zenith)["ghi"], np.cos(np.radians(zenith)).clip(0), zenith < _SET_DEG]
+    return np.array(rows, float).reshape(3, _CHUNK, factor, per_part).mean(-1)

@@ -49,4 +49,4 @@ def onto_year(plants: pd.DataFrame) -> pd.DataFrame:
 
 def _slots(index: pd.DatetimeIndex) -> np.ndarray:
     utc = index.tz_convert("UTC") if index.tz else index
-    return np.asarray(utc.dayofyear * QUARTERS_A_DAY + utc.hour * 4 + utc.minute // 15)
+    return np.asarray(utc.day_of_year * QUARTERS_A_DAY + utc.hour * 4 + utc.minute // 15)

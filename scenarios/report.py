@@ -52,7 +52,7 @@ def finding(table: pd.DataFrame) -> str:
             "Only the true profiles were run. Name more in --methods to see what upsampling costs."
         )
     errors_kw, peaks_kw = figures.battery_rmse_kw, figures.daily_peak_error_kw
-    best = errors_kw.idxmin()
+    best = _best_for_control(errors_kw)
     gains = [
         f"{100 * (1 - errors_kw[best] / errors_kw[other]):.0f} % less than with {other}"
         for other in ("linear", "hold")
@@ -66,10 +66,16 @@ def finding(table: pd.DataFrame) -> str:
     )
 
 
+def _best_for_control(errors_kw: pd.Series) -> str:
+    """A draw can only win by luck, so it is named only where nothing else has run."""
+    guesses_kw = errors_kw.drop(["realistic", "csdi"], errors="ignore")
+    return str((guesses_kw if len(guesses_kw) else errors_kw).idxmin())
+
+
 def _sections(case: Case, runs: Runs, table: pd.DataFrame) -> list[Section]:
     figures = table.set_index("method")
     others = figures.battery_rmse_kw.drop("truth")
-    shown = ["truth", *([others.idxmin(), others.idxmax()] if len(others) else [])]
+    shown = ["truth", *([_best_for_control(others), others.idxmax()] if len(others) else [])]
     window, busiest = _window(runs["truth"])
     capacity_kwh = sum(battery.capacity_kwh for battery in case.batteries.values())
 

@@ -20,8 +20,8 @@ def colours(names: Sequence[str]) -> dict[str, str]:
 def blank(y_title: str, x_title: str = "") -> go.Figure:
     layout = {
         "template": "none",
-        "height": 340,
-        "margin": {"l": 64, "r": 16, "t": 36, "b": 48},
+        "height": 350,
+        "margin": {"l": 64, "r": 16, "t": 56, "b": 48},
         "legend": {"orientation": "h", "y": 1, "yanchor": "bottom"},
         "font": {"family": "system-ui, sans-serif", "size": 13},
         "xaxis": {"title": {"text": str(escape(x_title))}, "zeroline": False},

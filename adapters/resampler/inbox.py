@@ -79,8 +79,11 @@ class Inbox:
             rows.append([self._list(row, s, np.atleast_1d(sent[s])) for s in sorted(sent)])
         length = min((len(guide) for guides in rows for guide in guides), default=0)
         if len(set(map(len, rows))) > 1:
-            self.refuse(0, "and the entities batched with it get their guides at different times. "
-                        "Let all guides start with the values.")  # fmt: skip
+            self.refuse(
+                0,
+                "and the entities batched with it get their guides at different times. "
+                "Let all guides start with the values.",
+            )
         return np.array([[guide[:length] for guide in guides] for guides in rows], ndmin=3)
 
     def refuse(self, row: int, problem: str) -> NoReturn:

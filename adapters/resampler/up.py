@@ -28,8 +28,11 @@ class Up(Lane):
         self.settled = foreseen or guided
         if guided and not treatment.model.takes_guides:
             self.inbox.time = origin
-            self.inbox.refuse(0, f"got a guide, which {treatment.model.name!r} cannot use. "
-                              "Leave it out, or use 'auto'.")  # fmt: skip
+            self.inbox.refuse(
+                0,
+                f"got a guide, which {treatment.model.name!r} cannot use. "
+                "Leave it out, or use 'auto'.",
+            )
         # In intervals from the present one: that which arrives, and that which leaves.
         self._arriving = treatment.ahead - treatment.late
         self._leaving = min(self._arriving, 0) - treatment.delay
@@ -109,8 +112,8 @@ class Up(Lane):
                 [np.where(np.isnan(values), expected[:, :1], values), expected[:, 1:]]
             )
             if self.treatment.gaps == "error" and np.isnan(values[:, 0]).any():
-                self.inbox.refuse(int(np.isnan(values[:, 0]).argmax()), "has run past its forecast. "
-                                  "Send a new one, or a value.")  # fmt: skip
+                row = int(np.isnan(values[:, 0]).argmax())
+                self.inbox.refuse(row, "has run past its forecast. Send a new one, or a value.")
         self.check_bounds(values, self.timing.factor)
         self._stream.put(position, values, keep_later=not news)
 

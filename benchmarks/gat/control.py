@@ -22,7 +22,7 @@ WEEKS = ("2016-04-11", "2016-01-18", "2016-07-18", "2016-10-10")
 def table3(setting: Setting) -> dict[str, pd.DataFrame]:
     """The paper names no objective and no period, so only its ratios can be compared."""
     weeks, days = setting.pick((WEEKS[:1], 1), (WEEKS, 7), (WEEKS, 7))
-    learned = {
+    learned: dict[str, dict[str, Any]] = {
         **{name: paper_recipe(setting) | {"attention": name} for name in ("S+C", "S_C")},
         "gat": {"steps": 4} if setting.size == "quick" else {},
     }

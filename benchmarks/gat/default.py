@@ -95,12 +95,12 @@ def training_time(setting: Setting) -> dict[str, pd.DataFrame]:
     hours = hourly_profiles(rural_case())[["PV5"]]
     fit("gat", hours, "15min", steps=1)  # loads torch
     paper = {"preset": "paper", "recipe": "restore", "window": 24, "phases": 1}
-    contenders = {
+    contenders: dict[str, dict[str, Any]] = {
         "the paper's sizes, phase 1": paper | {"steps": setting.pick(4, 120 * 22, 120 * 22)},
         "default, phase 1": {"phases": 1},
         "default": {},
     }
-    rows = []
+    rows: list[Row] = []
     for name, options in contenders.items():
         started = time.perf_counter()
         model = fit("gat", hours, "15min", **options)

@@ -20,7 +20,7 @@ from .corpus import Corpus
 from .examples import Examples, Slot, collect, jobs
 from .learning import STAGES, Weights, learn
 
-SAMPLES = {False: 16_000, True: 2000}  # without and with a guide
+SAMPLES = {False: 14_000, True: 3000}  # without and with a guide
 
 
 def main(

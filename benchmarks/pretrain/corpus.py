@@ -30,6 +30,7 @@ class Sample:
     values: Array
     minutes: int = 1  # its step
     guide: Array | None = None
+    timed: bool = False  # it may have timers, which switch at round times
 
 
 class Corpus:
@@ -91,10 +92,10 @@ class Corpus:
         """Global irradiance, zenith and azimuth: measured at Lyngby, or made up elsewhere."""
         if rng.random() < 0.65:
             table, first = self.stretch(rng, "irradiance", days)
-            return table.values[0].clip(0), *synthetic.sun(table.values.size, first + 1, *LYNGBY)
-        place = rng.uniform(15, 58), rng.uniform(-15, 15)
-        zenith, azimuth = synthetic.sun(days * DAY, rng.uniform(0, 365), *place)
-        return synthetic.clear_sky(zenith) * synthetic.clouds(rng, days * DAY), zenith, azimuth
+            return table.values[0].clip(0), *synthetic.sun(
+                table.values.shape[1], first + 1, *LYNGBY
+            )
+        return synthetic.sky(rng, days * DAY)
 
     def solar(self, rng: Generator, days: int) -> Sample:
         """A panel or a plant, guided by the horizontal irradiance at some distance."""
@@ -124,15 +125,18 @@ class Corpus:
         return Sample(load - pv * load.mean() * between(rng, 1, 15) / 1000, guide=pv)
 
     def made_up(self, rng: Generator, days: int, make: Callable[[Generator, int], Array]) -> Sample:
-        return Sample(make(rng, days * DAY))
+        return Sample(make(rng, days * DAY), timed=True)
 
     def blend(self, rng: Generator, days: int) -> Sample:
         """Any two series, mixed in any share from all of the guide to none of it."""
-        makers = (synthetic.building, synthetic.turbine, synthetic.signal, synthetic.region)
+        makers = (synthetic.building, synthetic.turbine, synthetic.signal, synthetic.sunshine)
         guide, other = (makers[i](rng, days * DAY) for i in rng.integers(4, size=2))
-        share = rng.choice([0, 1e4, between(rng, 0.1, 30)], p=[0.3, 0.2, 0.5])
+        guide -= rng.choice([0, 0, 0, 1]) * guide.mean()
+        share = rng.choice([0, 1e4, between(rng, 0.1, 30)], p=[0.35, 0.3, 0.35])
         share *= rng.choice([1, 1, -1]) * other.std() / (guide.std() + 1e-9)
-        return Sample(other + share * (guide + rng.choice([0, 1]) * guide.std()), guide=guide)
+        return Sample(
+            other + share * (guide + rng.choice([0, rng.normal(0, 8)]) * guide.std()), guide=guide
+        )
 
     def sources(self, guided: bool) -> dict[str, tuple[float, Callable[..., Sample]]]:
         """Each kind of sample, with its share of the training."""
@@ -145,7 +149,7 @@ class Corpus:
                 "substations": (1, partial(self.neighbours, family="substation")),
                 "feeder": (2, self.house_on_feeder),
                 "prosumer": (1, self.prosumer),
-                "blend": (4, self.blend),
+                "blend": (7, self.blend),
             }
         measured = {"house": 10, "irradiance": 5, "pv": 7, "city": 2, "substation": 4, "wind": 4}
         made_up = {
@@ -154,7 +158,7 @@ class Corpus:
             "heating": 7,
             "turbine": 4,
             "signal": 5,
-            "schedule": 1,
+            "schedule": 2,
         }
         return {
             **{name: (n, partial(self.measured, family=name)) for name, n in measured.items()},

@@ -67,8 +67,8 @@ def _pose(sample: Sample, rng: Generator) -> tuple[Task, Array]:
     instant = rng.random() < 0.12
     minutes, factor = _pick(rng, possible)
     width = minutes // factor // sample.minutes
-    # Half the time the data falls into other intervals. Otherwise timers stay on the clock.
-    skip = rng.integers(width * factor) * rng.integers(2)
+    # Measured data falls into other intervals each time, or the networks would learn it by heart.
+    skip = 0 if sample.timed and rng.random() < 0.4 else rng.integers(width * factor)
     count = min((len(sample.values) - skip) // (width * factor), 2000)
 
     def parts(values: Array) -> Array:
@@ -81,6 +81,9 @@ def _pose(sample: Sample, rng: Generator) -> tuple[Task, Array]:
     values = truth[..., 0].copy() if instant else truth.mean(-1)
     if rng.random() < 0.15:
         values[rng.random(values.shape) < between(rng, 0.005, 0.1)] = np.nan
+    guides = None if sample.guide is None else parts(sample.guide)[None]
+    if guides is not None and rng.random() < 0.15:
+        guides[:, :, rng.random(count) < between(rng, 0.01, 0.7)] = np.nan
     task = Task(
         values,
         factor,
@@ -89,7 +92,7 @@ def _pose(sample: Sample, rng: Generator) -> tuple[Task, Array]:
         instant=instant,
         lookahead=_pick(rng, LOOKAHEADS),
         first=int(rng.integers(1000)),
-        guides=None if sample.guide is None else parts(sample.guide)[None],
+        guides=guides,
     )
     return task, truth
 

@@ -91,7 +91,7 @@ class Stage:
     guided: bool
     steps: int
     batch_pairs: int
-    weight_decay: float = 0.05
+    weight_decay: float = 0.1
 
 
 STAGES = {
@@ -99,8 +99,9 @@ STAGES = {
         lambda seen: _gated("guess", seen["features"].shape[-1], 160, 128, 2 * SHAPES),
         guess_loss,
         guided=False,
-        steps=90_000,
-        batch_pairs=384,
+        steps=50_000,
+        batch_pairs=512,
+        weight_decay=0.2,
     ),
     "draw": Stage(
         lambda seen: {
@@ -112,14 +113,14 @@ STAGES = {
         },
         draw_loss,
         guided=False,
-        steps=60_000,
+        steps=55_000,
         batch_pairs=128,
     ),
     "guide": Stage(
         lambda seen: _gated("guide", seen["evidence"].shape[-1], 96, 64, 1 + PROPOSALS),
         guide_loss,
         guided=True,
-        steps=25_000,
+        steps=20_000,
         batch_pairs=256,
     ),
 }

@@ -144,9 +144,9 @@ def signal(rng: Generator, length: int) -> Array:
 
 
 def schedule(rng: Generator, length: int) -> Array:
-    """Flat stretches with jumps at any minute: chargers, pumps, dispatched plants."""
-    minutes = between(rng, 40, 600)
-    load = pulses(rng, np.full(length, between(rng, 0.05, 1.5) / minutes), minutes, 1)
+    """Flat stretches with jumps at any minute: kettles, chargers, pumps, dispatched plants."""
+    minutes = between(rng, 5, 600)
+    load = pulses(rng, np.full(length, between(rng, 0.02, 1.5) / minutes), minutes, 1)
     return load.clip(max=rng.choice([1, 9])) + rng.choice([0, 0.1])
 
 
@@ -176,6 +176,16 @@ def clouds(rng: Generator, length: int) -> Array:
     open_sky = (1 + np.tanh((weather + 0.6 * passing) * between(rng, 1.5, 8))) / 2
     shade = 0.42 * np.exp(0.35 * weather.clip(max=0) + 0.3 * power_law(rng, length, 2.2, 400))
     return open_sky * (1 + 0.12 * np.exp(-(weather**2))) + (1 - open_sky) * shade.clip(max=1)
+
+
+def sky(rng: Generator, length: int) -> tuple[Array, Array, Array]:
+    """Global irradiance, zenith and azimuth, at some place and season."""
+    zenith, azimuth = sun(length, *rng.uniform((0, 15, -15), (365, 58, 15)))
+    return clear_sky(zenith) * clouds(rng, length), zenith, azimuth
+
+
+def sunshine(rng: Generator, length: int) -> Array:
+    return sky(rng, length)[0]
 
 
 def tilted(rng: Generator, ghi: Array, zenith: Array, azimuth: Array) -> Array:

@@ -27,6 +27,7 @@ class Recipe:
     scales: tuple[int, ...] = (1,)  # how many values of the data make one of a training window
     adversarial_weight = 1.0
     has_truth = False
+    trust = 1.0  # the share of the correction that is applied to the data itself
 
     def __init__(self, generator: Generator, instant: bool) -> None:
         self.generator, self.instant = generator, instant
@@ -34,7 +35,7 @@ class Recipe:
     def upsample(self, windows: Array, factor: int) -> Array:
         with torch.no_grad():
             guess, correction, half = self._generate(windows, factor)
-        return guess + correction.numpy() * half[..., None]
+        return guess + self.trust * correction.numpy() * half[..., None]
 
     def attempt(self, windows: Array, scale: int, factor: int) -> Attempt:
         centre, half = window_scale(windows)
@@ -54,7 +55,7 @@ class Recipe:
     def _first_guess(self, task: Task) -> Array:
         return Linear()(task)
 
-    def _shaped(self, correction: Tensor) -> Tensor:
+    def _shaped(self, correction: Tensor, windows: Array) -> Tensor:
         return correction
 
     def _generate(self, windows: Array, factor: int) -> tuple[Array, Tensor, Array]:
@@ -63,7 +64,7 @@ class Recipe:
         task = Task(windows, factor, 1.0, range(windows.shape[1]), instant=self.instant)
         guess, unit = self._first_guess(task), np.where(half > 0, half, 1)
         scaled = (windows - centre) / unit, (guess - centre[..., None]) / unit[..., None]
-        return guess, self._shaped(self.generator(*map(as_tensor, scaled))), half
+        return guess, self._shaped(self.generator(*map(as_tensor, scaled)), windows), half
 
 
 class Restore(Recipe):
@@ -73,6 +74,7 @@ class Restore(Recipe):
     scales = (2, 3, 4)
     adversarial_weight = 0.05
     has_truth = True
+    trust = 0.6  # what holds one scale up holds only in part
 
     def attempt(self, windows: Array, scale: int, factor: int) -> Attempt:
         parts = windows.reshape(len(windows), -1, scale)
@@ -93,8 +95,16 @@ class Restore(Recipe):
     def _first_guess(self, task: Task) -> Array:
         return Spline()(task)
 
-    def _shaped(self, correction: Tensor) -> Tensor:
-        """Without what the contract would take away again."""
+    def _shaped(self, correction: Tensor, windows: Array) -> Tensor:
+        """Without what the contract would take away again, and faded where the data is smooth.
+
+        A coarser copy is always rougher, so its lessons do not hold where the spline is right.
+        """
+        steps = np.diff(np.pad(windows, [(0, 0), (2, 2)], constant_values=np.nan))
+        third, first = np.abs(np.diff(steps, 2)), np.abs(steps[:, 1:-1])
+        with np.errstate(divide="ignore", invalid="ignore"):
+            rough = np.fmax(third[:, 1:], third[:, :-1]) / np.fmax(first[:, 1:], first[:, :-1])
+        correction = correction * as_tensor(np.fmin(rough / 2, 1)[..., None])
         return correction - (correction[..., :1] if self.instant else correction.mean(-1, True))
 
 

@@ -30,7 +30,8 @@ class Proposals:
 def weigh(weights: Weights, features: Any) -> tuple[Any, Any]:
     """The trust in the guide, from 0 to 1, and shares of the proposals that add up to 1."""
     outputs = gated(weights, "guide", features)
-    return (outputs[0] + 0.5).clip(0, 1), outputs[1:] - outputs[1:].mean(0) + 1 / PROPOSALS
+    shares = 2 ** (4 * outputs[1:]).clip(-20, 20)
+    return (outputs[0] + 0.5).clip(0, 1), shares / shares.sum(0)
 
 
 @np.errstate(divide="ignore", invalid="ignore", over="ignore")
@@ -65,7 +66,7 @@ def propose(task: Task, base: Array, scale: Array) -> Proposals:
     features = [
         *agreement,
         *(np.log(1.0001 - value**2) / 2 for value in agreement),
-        *(np.isfinite(value) for value in agreement),
+        *(np.log1p(fit[2]) for fit in fits),
         *((slope - fits[1][0]) / (np.abs(slope) + reference) * 3 for slope in slopes),
         *((other - ratio) / (np.abs(other) + np.abs(ratio)) * 4 for other in ratios[::2]),
         *np.log(sizes + 0.01),
@@ -111,13 +112,13 @@ def _one_guide(task: Task) -> tuple[Array, Array]:
     return fine, fine[..., 0] if task.instant else row_means(fine)
 
 
-def _slope(own: Array, shared: Array, guide: Array) -> tuple[Array, Array]:
-    """The regression slope and the correlation, from sums of squares and products."""
-    return shared / guide, shared / np.sqrt(own * guide) * np.sign(shared)
+def _slope(own: Array, shared: Array, guide: Array, guide4: Array) -> tuple[Array, Array, Array]:
+    """The regression slope, the correlation, and how many changes they in effect rest on."""
+    return shared / guide, np.abs(shared) / np.sqrt(own * guide), guide**2 / guide4
 
 
 def _products(own: Array, guide: Array) -> Array:
-    products = np.array([own * own, own * guide, guide * guide])
+    products = np.array([own * own, own * guide, guide * guide, guide**4])
     return np.where(np.isnan(products[1]), 0, products)
 
 
@@ -126,14 +127,15 @@ def _local_moments(task: Task, coarse: Array, decay: float) -> Array:
     span = task.wanted.start - _NEAR, task.wanted.stop + ahead
     products = _products(np.diff(cut(task.values, *span)), np.diff(cut(coarse, *span)))
     weights = decay ** np.abs(np.arange(_NEAR + ahead) - _NEAR + 0.5)
-    return np.asarray(sum(w * products[..., i : i + count] for i, w in enumerate(weights)))
+    powers = np.array([1, 1, 1, 2])[:, None, None]  # the last is a sum of squared weighted terms
+    return np.asarray(sum(w**powers * products[..., i : i + count] for i, w in enumerate(weights)))
 
 
 def _daily_moments(task: Task, coarse: Array) -> Array:
     """From how this hour differs from the same hour on other days, when the sun stood the same."""
     span = task.wanted.start, task.wanted.stop
     own, guide = task.present, coarse[:, slice(*span)]
-    total = np.zeros((3, *own.shape))
+    total = np.zeros((4, *own.shape))
     days = zip(other_days(task, task.values, *span), other_days(task, coarse, *span), strict=True)
     for (_, own_then), (_, guide_then) in days:
         total += _products(own_then - own, guide_then - guide)

@@ -131,6 +131,13 @@ def test_a_failed_solve_is_never_the_plan(monkeypatch):
     assert_allclose(controller.plan(LOAD_KW).power_kw, [[5 / 3, -7 / 3, -3, -1 / 3]], atol=1e-3)
 
 
+def test_ctrl_c_inside_the_solver_is_not_lost(monkeypatch):
+    stopped = SimpleNamespace(info=SimpleNamespace(status_val=osqp.SolverStatus.OSQP_SIGINT))
+    monkeypatch.setattr(osqp.OSQP, "solve", lambda *_, **__: stopped)
+    with pytest.raises(KeyboardInterrupt):
+        plan(LOAD_KW, [Battery(10, 3, 1)])
+
+
 @pytest.mark.parametrize(
     ("call", "message"),
     [

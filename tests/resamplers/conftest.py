@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from finestep.resamplers import METHODS, fit
+from finestep.resamplers import METHODS, downsample, fit
 
 
 def _series(values, start="2025-01-01", freq="h", tz=None, name=None):
@@ -13,9 +13,12 @@ def _series(values, start="2025-01-01", freq="h", tz=None, name=None):
 
 
 @cache
-def _trained(name, instant):
-    values = 2 + np.sin(np.arange(600) / 3) + np.random.default_rng(0).normal(0, 0.2, 600)
-    return fit(name, _series(values), "15min", kind="instant" if instant else "mean", steps=15)
+def _trained(name, kind, to):
+    minutes = np.arange(600 * 60)
+    values = 2 + np.sin(minutes / 180) + np.random.default_rng(0).normal(0, 1, len(minutes))
+    fine = downsample(_series(values, freq="min"), to, kind=kind)
+    options = {"fine": fine, "visits": 3, "width": 8} if name == "csdi" else {}
+    return fit(name, downsample(fine, "1h", kind=kind), to, kind=kind, steps=15, **options)
 
 
 @pytest.fixture(scope="session")
@@ -25,11 +28,15 @@ def series():
 
 @pytest.fixture(scope="session", params=METHODS)
 def method(request):
-    """Each method, for a kind of value. One that trains itself is fitted beforehand."""
-    name = request.param
-    return lambda kind="mean": (
-        _trained(name, kind in ("instant", "angle")) if name == "gat" else name
-    )
+    """Each method, for a kind of value and a fine step. Those that learn are fitted beforehand."""
+
+    def ready(kind="mean", to="15min"):
+        if request.param not in ("gat", "csdi"):
+            return request.param
+        to = "15min" if request.param == "gat" else to  # gat takes any factor
+        return _trained(request.param, "instant" if kind in ("instant", "angle") else "mean", to)
+
+    return ready
 
 
 @pytest.fixture(scope="session")

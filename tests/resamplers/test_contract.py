@@ -54,7 +54,7 @@ def peak(data):
     hours(), steps, st.sampled_from(["mean", "sum"]), st.sampled_from(["start", "end"]), lookaheads
 )
 def test_energy_and_gaps_stay_in_their_interval(method, data, to, kind, label, lookahead):
-    fine = upsample(data, to, method=method(), kind=kind, label=label, lookahead=lookahead)
+    fine = upsample(data, to, method=method(to=to), kind=kind, label=label, lookahead=lookahead)
     parts = by_interval(fine, data)
     assert_allclose(getattr(parts, kind)(axis=1), data, rtol=1e-9)
     assert_array_equal(
@@ -67,7 +67,7 @@ def test_energy_and_gaps_stay_in_their_interval(method, data, to, kind, label, l
 
 @given(hours(), steps, st.sampled_from(["instant", "angle"]), lookaheads)
 def test_samples_are_passed_through(method, data, to, kind, lookahead):
-    fine = upsample(data, to, method=method(kind), kind=kind, lookahead=lookahead)
+    fine = upsample(data, to, method=method(kind, to), kind=kind, lookahead=lookahead)
     factor = pd.Timedelta("1h") // pd.Timedelta(to)
     assert len(fine) == (len(data) - 1) * factor + 1
     assert_array_equal(fine.iloc[::factor], data)
@@ -80,7 +80,7 @@ def test_samples_are_passed_through(method, data, to, kind, lookahead):
 def test_bounds_hold_together_with_energy(method, data, kind, lookahead, conserve):
     low, high = np.nan_to_num([data.min(), data.max()])
     options = {"kind": kind, "lookahead": lookahead, "conserve": conserve}
-    fine = upsample(data, "10min", method=method(kind), bounds=(low, high), **options)
+    fine = upsample(data, "10min", method=method(kind, "10min"), bounds=(low, high), **options)
     assert fine.dropna().between(low, high).all()
     if conserve and kind == "mean":
         assert_allclose(by_interval(fine, data).mean(1), data, rtol=1e-9)

@@ -1,10 +1,12 @@
 import numpy as np
+import pandas as pd
 import pytest
 import torch
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_allclose
 
 from finestep.resamplers import InputError, downsample, fit, upsample
 from finestep.resamplers.gat.settings import ATTENTIONS
+from finestep.resamplers.learning import training
 from finestep.resamplers.scores import rmse
 
 
@@ -50,8 +52,7 @@ def test_a_seed_fixes_the_model_and_torch_keeps_its_state(hours):
         fit("gat", hours, "15min", steps=8, seed=s).state()[1] for s in (1, 1, 2)
     )
     assert torch.equal(state, torch.get_rng_state())
-    for name, weights in first.items():
-        assert_array_equal(weights, second[name])
+    np.testing.assert_equal(first, second)
     assert not np.array_equal(first["embed_fine.weight"], other["embed_fine.weight"])
 
 
@@ -80,3 +81,66 @@ def test_bad_options(hours, options, message):
 def test_it_refuses_fine_data(truth, hours):
     with pytest.raises(InputError, match="coarse data alone"):
         fit("gat", hours, "15min", fine=truth)
+
+
+def test_other_fine_data_with_the_same_hours_gives_the_same_model(truth):
+    quarters = truth.round()  # whole numbers, so that their order cannot change a mean
+    shuffled = np.random.default_rng(1).permuted(quarters.to_numpy().reshape(-1, 4), axis=1)
+    other = pd.Series(shuffled.ravel(), truth.index)
+    assert not other.equals(quarters)
+    first, second = (fit("gat", downsample(f, "1h"), "15min", steps=8) for f in (quarters, other))
+    assert_same(first, second)
+
+
+def assert_same(first, second):
+    np.testing.assert_equal(first.state(), second.state())
+
+
+@pytest.mark.parametrize("recipe", ["restore", "paper"])
+@pytest.mark.parametrize("updates", [5, 14, 20])
+def test_an_interrupted_training_resumes_to_the_same_model(
+    hours, tmp_path, monkeypatch, recipe, updates
+):
+    options = {"recipe": recipe, "steps": 8, "later_share": 0.5, "dropout": 0.1}
+    left, update = iter(range(updates - 1)), training._update
+
+    def until_interrupted(objective):
+        if next(left, None) is None:
+            raise KeyboardInterrupt
+        return update(objective)
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(training, "_update", until_interrupted)
+        fit("gat", hours, "15min", checkpoint=tmp_path / "at", **options)
+    whole = fit("gat", hours, "15min", **options)
+    left = iter(range(17))  # fewer than the 20 of a fresh start
+    monkeypatch.setattr(training, "_update", until_interrupted)
+    assert_same(fit("gat", hours, "15min", checkpoint=tmp_path / "at", **options), whole)
+    with pytest.raises(InputError, match="no checkpoint of this data"):
+        fit("gat", hours + 1, "15min", checkpoint=tmp_path / "at", **options)
+
+
+def test_each_phase_and_option_has_its_effect(hours):
+    def model(**options):
+        return fit("gat", hours, "15min", recipe="paper", steps=6, learning_rate=3e-4, **options)
+
+    assert [len(model(phases=phases).training) for phases in (1, 2, 3)] == [1, 2, 3]
+    variants = [{}, {"phases": 1}, {"feature_matching": False}, {"learned_weights": False}]
+    weights = {model(**options).state()[1]["out.weight"].tobytes() for options in variants}
+    assert len(weights) == len(variants)
+
+
+def test_the_papers_sizes(hours):
+    model = fit("gat", hours, "15min", preset="paper", steps=1)
+    assert model.state()[1]["attending.2.block.value.weight"].shape == (128, 128)
+    assert np.isfinite(upsample(hours.iloc[:50], "15min", method=model)).all()
+
+
+def test_one_model_learns_from_many_short_series(truth, hours):
+    days = pd.DataFrame(hours.to_numpy().reshape(-1, 24).T, hours.index[:24])
+    fine = upsample(days, "15min", method=fit("gat", days, "15min", steps=200))
+    errors = [
+        rmse(each.T, truth.to_numpy().reshape(-1, 96))
+        for each in (fine, upsample(days, "15min", method="spline"))
+    ]
+    assert errors[0] < 0.97 * errors[1]

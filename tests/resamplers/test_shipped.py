@@ -101,6 +101,12 @@ def test_a_group_keeps_a_constant_power_factor(house, groups, ratio):
     assert_allclose(fine.q, ratio * fine.p, atol=1e-5)
 
 
+def test_a_group_may_come_one_by_one(house):
+    hours, options = downsample(house(0, 7), "1h"), {"method": "realistic", "groups": [["p", "q"]]}
+    p, q = (upsample(hours.rename(name), "15min", **options) for name in "pq")
+    assert_allclose(p, q)
+
+
 def test_draws_and_bands(house):
     hours = downsample(house(0, 7), "1h")
     first, second = draws(hours, "15min", 2, seed=4, bounds=(0, 2))
@@ -169,7 +175,7 @@ def test_nothing_shines_while_the_sun_is_down(sky, method):
 
 
 def test_the_clear_sky_helps_where_the_future_is_unknown(sky):
-    assert error(sky.dhi, location=PLACE, lookahead=0) < error(sky.dhi, lookahead=0)
+    assert error(sky.ghi, location=PLACE, lookahead=0) < error(sky.ghi, lookahead=0)
 
 
 @pytest.mark.parametrize("lookahead", [None, 0])

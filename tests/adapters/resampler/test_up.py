@@ -40,8 +40,9 @@ def test_two_hours_are_eight_steps_as_entities(bench):
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("delay", [0, 2])
 def test_every_method_gives_the_librarys_numbers(make_bench, tmp_path, method, delay):
-    if method == "gat":
-        fit("gat", HOURS, "15min", steps=8).save(method := str(tmp_path / "gat.safetensors"))
+    if method in ("gat", "csdi"):
+        fine = upsample(HOURS, "15min", method="realistic") if method == "csdi" else None
+        fit(method, HOURS, "15min", fine=fine, steps=8).save(method := str(tmp_path / "model"))
     got = through(make_bench(), VALUES, 60, method=method, delay=delay, seed=5)
     expected = upsample(HOURS, "15min", method=method, lookahead=delay, seed=5)
     assert_allclose(got, [0] * 4 * delay + list(expected)[: 240 - 4 * delay], atol=1e-5)
