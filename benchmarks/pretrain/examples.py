@@ -116,6 +116,7 @@ def _examples(job: Job, rng: Generator) -> Examples | None:
         "features": features.columns.T[pairs].astype(np.float16),
         "error": error[pairs] / unit,
         "scale": scale[pairs] / unit,
+        "of_houses": np.full(len(first), job.source in ("house", "feeder", "prosumer")),
         "weight": 1 / (chance[first] * np.count_nonzero(chance)),
     }
     if task.guides is None:

@@ -21,6 +21,7 @@ Loss = Callable[[Weights, Batch, Slot], Tensor]
 Layers = dict[str, tuple[int, int]]  # inputs, outputs
 
 TEXTURE_WIDTH = 128
+RUN = 32
 
 
 def _gated(name: str, *sizes: int) -> Layers:
@@ -81,7 +82,10 @@ def draw_loss(weights: Weights, batch: Batch, slot: Slot) -> Tensor:
     total = score(paths.flatten(2), absolute) + score(summary, absolute)
     total = total + score(ramps, absolute) / 2
     total = total + score(paths, lambda gap: gap.square().mean(-1).add(1e-8).sqrt().mean(-1)) / 2
-    return (total * batch["weight"]).mean()
+    # Those scores barely see the shape of the ramps' distribution, so it is matched as well: over
+    # each run of examples, which is mostly from one series.
+    ranked = ramps[:, : pairs // RUN * RUN].reshape(draws + 1, pairs // RUN, -1).abs().sort().values
+    return (total * batch["weight"]).mean() + 2 * (ranked[1:] - ranked[:1]).abs().mean()
 
 
 @dataclass(frozen=True)
@@ -92,6 +96,8 @@ class Stage:
     steps: int
     batch_pairs: int
     weight_decay: float = 0.1
+    run: int = 1  # neighbouring examples that are drawn together
+    house_repeats: int = 1
 
 
 STAGES = {
@@ -113,8 +119,10 @@ STAGES = {
         },
         draw_loss,
         guided=False,
-        steps=55_000,
-        batch_pairs=128,
+        steps=42_000,
+        batch_pairs=256,
+        run=RUN,
+        house_repeats=3,  # on their own share, draws for real houses come out too smooth
     ),
     "guide": Stage(
         lambda seen: _gated("guide", seen["evidence"].shape[-1], 96, 64, 1 + PROPOSALS),
@@ -146,10 +154,15 @@ def learn(
         own |= {f"{layer}.weight": linear.weight, f"{layer}.bias": linear.bias}
     module, weights = nn.ModuleList(linears), fixed | own
     sizes = torch.tensor([float(len(data["weight"])) for data in slots.values()])
+    pools = {
+        slot: torch.repeat_interleave(1 + (stage.house_repeats - 1) * data["of_houses"].long())
+        for slot, data in slots.items()
+    }
 
     def loss() -> Tensor:
         slot = list(slots)[torch.multinomial(sizes, 1)]
-        rows = torch.randint(len(slots[slot]["weight"]), (stage.batch_pairs,))
+        starts = pools[slot][torch.randint(len(pools[slot]), (stage.batch_pairs // stage.run, 1))]
+        rows = (starts + torch.arange(stage.run)).flatten() % len(slots[slot]["weight"])
         return stage.loss(
             weights, {k: v.index_select(0, rows) for k, v in slots[slot].items()}, slot
         )

@@ -41,7 +41,7 @@ def routine(rng: Generator, length: int, sharpness: float, jitter: float) -> Arr
         (rng.uniform(300, 1380), between(rng, 0.8, 4) * sharpness, rng.normal(0.08, 0.18))
         for _ in range(rng.integers(1, 6))
     ]
-    weekend = np.arange(rng.integers(7), 99)[:days, None] % 7 >= 5
+    weekend = (rng.integers(7) + np.arange(days)[:, None]) % 7 >= 5
     late = weekend * rng.uniform(0, 120) + rng.normal(0, jitter, (days, 1))
     depth = np.where(weekend, rng.uniform(0.05, 1), 1) * rng.lognormal(0, jitter / 200, (days, 1))
     widths = sharpness * rng.lognormal(0, 0.3, 2) * (1, 1.6)

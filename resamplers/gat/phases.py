@@ -77,7 +77,7 @@ class Trainer(nn.Module):
 
     def _on(self, windows: Array, scale: int) -> Attempt:
         """Short windows are padded, as a short series will be."""
-        padded = cut(windows, 0, self.settings.window * scale)
+        padded = cut(self.recipe.varied(windows), 0, self.settings.window * scale)
         return self.recipe.attempt(padded, scale, self.factor)
 
     def _loss(self, phase: int) -> Tensor:

@@ -52,6 +52,9 @@ class Recipe:
         ]
         return Attempt(losses, as_tensor(np.nan_to_num(real)), made.flatten(1) * whole)
 
+    def varied(self, windows: Array) -> Array:
+        return windows
+
     def _first_guess(self, task: Task) -> Array:
         return Linear()(task)
 
@@ -74,7 +77,7 @@ class Restore(Recipe):
     scales = (2, 3, 4)
     adversarial_weight = 0.05
     has_truth = True
-    trust = 0.6  # what holds one scale up holds only in part
+    trust = 0.5  # what holds one scale up holds only in part
 
     def attempt(self, windows: Array, scale: int, factor: int) -> Attempt:
         parts = windows.reshape(len(windows), -1, scale)
@@ -91,6 +94,11 @@ class Restore(Recipe):
         unit = np.where(unit > 0, unit, 1)
         real = as_tensor(np.nan_to_num((windows - centre) / unit))
         return Attempt([_mean_square(errors, known)], real, real + errors / as_tensor(unit))
+
+    def varied(self, windows: Array) -> Array:
+        """Some backwards and some upside down: a schedule learnt by heart does not transfer."""
+        number = np.arange(len(windows))[:, None]
+        return np.where(number % 2, windows[:, ::-1], windows) * np.where(number // 2 % 2, -1, 1)
 
     def _first_guess(self, task: Task) -> Array:
         return Spline()(task)
