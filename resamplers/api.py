@@ -1,8 +1,7 @@
 """Resampling pandas data. `docs/library.md` has the contract that every method obeys."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from itertools import count, islice
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -28,6 +27,7 @@ from .frames import (
 from .methods import Method, resolve, resolve_fitted
 from .model import Lesson, Model
 from .noise import Noise
+from .progress import track
 from .regrid import clock_edges, coarsen
 from .sky import Location, UnderSky, close_components
 from .split import Split
@@ -70,23 +70,41 @@ def upsample(
         step: The data's own step, where its index does not show it.
         seed: For methods that draw or train.
     """
-    return next(
-        _results(
-            data,
-            to,
-            method=method,
-            kind=kind,
-            label=label,
-            bounds=bounds,
-            lookahead=lookahead,
-            guides=guides,
-            location=location,
-            groups=groups,
-            conserve=conserve,
-            step=step,
-            seed=seed,
+    table, target = Table.of(data, step), Step.parse(to, "`to`")
+    if target.ns > table.step.ns:
+        raise InputError(
+            f"{target} is coarser than the data's step of {table.step}. Use downsample."
         )
-    )
+    check_count("seed", seed)
+    if lookahead is not None:
+        check_count("lookahead", lookahead)
+    model = resolve(method) if lookahead is None else resolve_fitted(method)
+    if guides is not None and not model.takes_guides:
+        raise InputError(f"{model.name!r} cannot use guides. Leave them out, or use 'auto'.")
+    if location is not None:
+        if table.zone is None:
+            raise InputError("A location needs stamps with a time zone. Use tz_localize first.")
+        model = UnderSky(model, location)
+    limits = parse_bounds(bounds, table.names)
+    noise = Noise.keyed([seed] * len(limits), table.names, parse_groups(groups, table.names))
+
+    pieces = []
+    for (its_kind, its_label), rows in split_by_kind(table.names, kind, label).items():
+        split = Split.of(table, target, its_label)
+        rules = Rules(its_kind, limits[rows], conserve)
+        _check_bounds(split, rows, rules)
+        task = replace(split.task(rows, its_kind), lookahead=lookahead, noise=noise.select(rows))
+        if guides is not None:
+            parts = gather_fine(guides, split, its_kind, its_label, "guides")
+            task = replace(task, guides=parts[None])
+        ready = _ready(model, task, rules, seed)
+        fine = refine_all(ready, task, rules)
+        if isinstance(ready, UnderSky):
+            names = [table.names[row] for row in rows]
+            if close_components(fine, names, ready.sun(task)[1], task.instant):
+                fine = enforce(fine, task, rules)
+        pieces.append(_piece(rows, fine, split, target, its_kind, its_label))
+    return assemble(data, pieces, target)
 
 
 def downsample(
@@ -111,65 +129,6 @@ def downsample(
         fine = task.values[..., None] if split.factor == 1 else refine_all(model, task, rules)
         pieces.append(_piece(rows, fine, split, target, its_kind, its_label))
     return assemble(data, pieces, target)
-
-
-def _results(
-    data: Data,
-    to: StepLike,
-    *,
-    method: Method,
-    kind: ByColumn = "mean",
-    label: ByColumn = "start",
-    bounds: Bounds = None,
-    lookahead: int | None = None,
-    guides: Guides = None,
-    location: Location | None = None,
-    groups: Groups = None,
-    conserve: bool = True,
-    step: StepLike | None = None,
-    seed: int = 0,
-) -> Iterator[Data]:
-    """Check everything once, and then give one result after another, each with its own noise."""
-    table, target = Table.of(data, step), Step.parse(to, "`to`")
-    if target.ns > table.step.ns:
-        raise InputError(
-            f"{target} is coarser than the data's step of {table.step}. Use downsample."
-        )
-    check_count("seed", seed)
-    if lookahead is not None:
-        check_count("lookahead", lookahead)
-    model = resolve(method) if lookahead is None else resolve_fitted(method)
-    if guides is not None and not model.takes_guides:
-        raise InputError(f"{model.name!r} cannot use guides. Leave them out, or use 'auto'.")
-    if location is not None:
-        if table.zone is None:
-            raise InputError("A location needs stamps with a time zone. Use tz_localize first.")
-        model = UnderSky(model, location)
-    limits = parse_bounds(bounds, table.names)
-    noise = Noise.keyed([seed] * len(limits), table.names, parse_groups(groups, table.names))
-
-    jobs = []
-    for (its_kind, its_label), rows in split_by_kind(table.names, kind, label).items():
-        split = Split.of(table, target, its_label)
-        rules = Rules(its_kind, limits[rows], conserve)
-        _check_bounds(split, rows, rules)
-        task = replace(split.task(rows, its_kind), lookahead=lookahead, noise=noise.select(rows))
-        if guides is not None:
-            parts = gather_fine(guides, split, its_kind, its_label, "guides")
-            task = replace(task, guides=parts[None])
-        jobs.append((rows, split, its_label, task, rules))
-    models = [_ready(model, task, rules, seed) for *_, task, rules in jobs]
-
-    for draw in count():
-        pieces = []
-        for ready, (rows, split, its_label, task, rules) in zip(models, jobs, strict=True):
-            fine = refine_all(ready, replace(task, noise=task.noise.redraw(draw)), rules)
-            if isinstance(ready, UnderSky):
-                names = [table.names[row] for row in rows]
-                if close_components(fine, names, ready.sun(task)[1], task.instant):
-                    fine = enforce(fine, task, rules)
-            pieces.append(_piece(rows, fine, split, target, rules.kind, its_label))
-        yield assemble(data, pieces, target)
 
 
 def gather_fine(fine: Any, split: Split, kind: str, label: str, what: str) -> Array:
@@ -228,11 +187,19 @@ def _piece(rows: list[int], fine: Array, split: Split, to: Step, kind: str, labe
 def draws(data: Data, to: StepLike, n: int, **options: Any) -> list[Data]:
     """Return `n` independent results of `realistic`. The options are those of `upsample`."""
     check_count("n", n, 1)
+    seed = options.pop("seed", 0)
     options.setdefault("method", "realistic")
-    results: Iterator[Data] = _results(data, to, **options)
-    first = next(results)
+    first: Data = upsample(data, to, seed=seed, **options)
     check_size(n * first.size, f"{n} draws")
-    return [first, *islice(results, n - 1)]
+    # Far apart, so that the draws of neighbouring seeds have none in common.
+    seeds: list[int] = [int(seed) + (number << 32) for number in range(1, n)]
+    return [
+        first,
+        *(
+            upsample(data, to, seed=each, **options)
+            for each in track(seeds, "Drawing", n - 1, n * first.size > 10**7)
+        ),
+    ]
 
 
 def quantiles(

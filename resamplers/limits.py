@@ -23,7 +23,9 @@ def sign_limits(start: Array, end: Array, applies: Array | bool = True) -> tuple
 def project(fine: Array, means: Array, low: Array, high: Array) -> Array:
     """Move each row of `fine` the least distance to its mean, within its limits. In place."""
     parts = fine.shape[1]
-    fine += (means - row_means(fine))[:, None]
+    shift = means - row_means(fine)
+    shift[np.abs(shift) <= 1e-14 * np.abs(means)] = 0  # so that an exact zero stays one
+    fine += shift[:, None]
     pinned = (means <= low) | (means >= high)
     fine[pinned] = means[pinned, None]
     outside = ((fine < low[:, None]) | (fine > high[:, None])).ravel()

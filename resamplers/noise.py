@@ -1,7 +1,7 @@
 """Random numbers that are a function of seed, series and time, and of no generator's state."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from hashlib import blake2b
 from typing import Any
 
@@ -34,10 +34,6 @@ class Noise:
     def select(self, rows: Any) -> "Noise":
         """The noise of some of the series."""
         return Noise(self.keys[rows], self.grouped[rows])
-
-    def redraw(self, number: int) -> "Noise":
-        """Independent noise for each `number`; 0 is this noise."""
-        return replace(self, keys=_mix(self.keys ^ np.uint64(number))) if number else self
 
     def normal(self, first: int, count: int, width: int, salt: Any = 0) -> NDArray[np.float32]:
         """Standard normal numbers (series, count, width) for the clock positions from `first`."""

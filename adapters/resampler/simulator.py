@@ -125,10 +125,10 @@ class Resampler(mosaik_api_v3.Simulator):
             ports = inputs[eid]
             sent = {**ports.get("value", {}), **ports.get("forecast", {})}
             values = [*ports.get("value", {}).values(), *ports.get("forecast", {}).values()]
-            if all(value is None for value in values):
-                continue
             sources = frozenset(source.partition(".")[0] for source in sent)
             self._sources |= sources
+            if all(value is None for value in values):
+                continue
             series = self._waiting.pop(eid)
             forecasts = ports.get("forecast", {}).values()
             foreseen = tuple(len(each) if hasattr(each, "__len__") else 0 for each in forecasts)

@@ -63,7 +63,9 @@ class Auto(Model):
             return fine, 1.0
         proposals = propose(task, base, features.change)
         trust, shares = weigh(self.weights, proposals.columns)
-        trust = (trust.reshape(features.scale.shape) * proposals.usable)[..., None]
+        trust = (trust.reshape(features.scale.shape) * (proposals.usable & proposals.proven))[
+            ..., None
+        ]
         guided = base + (shares.reshape(-1, *trust.shape) * proposals.details).sum(0)
         return fine + trust * (guided - fine), np.sqrt(1 - trust**2)
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from ..limits import row_means
 from ..task import Array, Task, cut
@@ -17,6 +18,7 @@ from .network import Weights, gated
 
 PROPOSALS = 5
 _NEAR = 8
+_RUN = 4
 _LARGEST = 8  # no proposal departs from the baseline by more than this many local scales
 
 
@@ -25,6 +27,8 @@ class Proposals:
     columns: Array  # (features, series * wanted)
     details: Array  # (PROPOSALS, series, wanted, factor): departures from the baseline
     usable: Array  # (series, wanted): whether the guide is known there
+    # Whether that is within a run long enough to show agreement. Two values always agree.
+    proven: Array
 
 
 def weigh(weights: Weights, features: Any) -> tuple[Any, Any]:
@@ -80,7 +84,14 @@ def propose(task: Task, base: Array, scale: Array) -> Proposals:
     ]
     columns = np.array(np.broadcast_arrays(*features), np.float32).reshape(len(features), -1)
     usable = np.isfinite(row_means(guide)) & (np.abs(details).sum((0, 3)) + (ratio > 0) > 0)
-    return Proposals(bounded(columns), details, usable)
+    return Proposals(bounded(columns), details, usable, _in_long_run(task, coarse))
+
+
+def _in_long_run(task: Task, coarse: Array) -> Array:
+    span = task.wanted.start - _RUN + 1, task.wanted.stop + task.reach(_RUN - 1)
+    known = ~np.isnan(cut(task.values, *span) + cut(coarse, *span))
+    whole = sliding_window_view(known, _RUN, axis=1).all(-1)
+    return np.asarray(sliding_window_view(whole, task.reach(_RUN - 1) + 1, axis=1).any(-1))
 
 
 def _one_guide(task: Task) -> tuple[Array, Array]:

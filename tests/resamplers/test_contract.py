@@ -97,8 +97,8 @@ def test_values_of_one_sign_keep_it(method, data, lookahead):
 @given(hours(longest=400), kinds, st.sampled_from([0, 1, 2, 7]), st.integers(0, 399))
 def test_the_future_past_the_lookahead_changes_nothing(method, data, kind, lookahead, cut):
     cut %= len(data)
-    other = data.copy()
-    other.iloc[cut + lookahead + 1 :] = -1e4 * np.arange(len(other.iloc[cut + lookahead + 1 :]))
+    rows = np.arange(len(data))
+    other = data.where(rows <= cut + lookahead, -1e4 * rows)
     first, second = (
         upsample(each, "15min", method=method(kind), kind=kind, lookahead=lookahead)[: 4 * cut + 4]
         for each in (data, other)

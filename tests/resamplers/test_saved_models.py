@@ -17,7 +17,7 @@ HOURS = pd.Series(3 + np.sin(np.arange(60) / 2) ** 3, pd.date_range("2025", peri
 GAT = (STORED / "gat-1.safetensors").read_bytes()
 
 
-@pytest.mark.parametrize("name", ["gat-1", "realistic-1"])
+@pytest.mark.parametrize("name", ["gat-1", "csdi-1", "realistic-1"])
 def test_a_stored_model_gives_its_stored_result(name, tmp_path):
     load(STORED / f"{name}.safetensors").save(tmp_path / "again")
     for path in (STORED / f"{name}.safetensors", str(tmp_path / "again")):
