@@ -74,6 +74,8 @@ class Generator(nn.Module):
         self.attending = nn.ModuleList(wrapped(*(Attention(width, heads) for _ in layers)))
         self.refining = nn.ModuleList(wrapped(*(feed_forward(width, width) for _ in layers)))
         self.out = nn.Linear(width, 4)
+        # The share of the correction that is applied to the data itself.
+        self.trust = nn.Buffer(torch.ones(()))
         # Untrained, the correction is zero.
         nn.init.zeros_(self.out.weight)
         nn.init.zeros_(self.out.bias)

@@ -17,6 +17,7 @@ from .recipes import Attempt, Recipe
 from .settings import Settings
 
 _CHECKED_WINDOWS = 128
+_MOST_TRUST = 0.4  # a wrong lesson costs with the square of this, and a right one gains with it
 _MOST_STEPS = 900
 
 
@@ -34,32 +35,57 @@ class Trainer(nn.Module):
     def run(self, checkpoint: Checkpoint | None = None) -> list[History]:
         """Train the recipe's generator. With too little data, it stays the plain first guess."""
         settings = self.settings
-        if checkpoint is not None and checkpoint.progress["stage"] > settings.phases:
+        if checkpoint is not None and checkpoint.progress["stage"] > settings.phases + 1:
             raise InputError(f"{checkpoint.path} is past phase {settings.phases}. Give another.")
         steps = self._default_steps() if settings.steps is None else settings.steps
-        phases = range(1, settings.phases + 1) if self.parts and steps else ()
+        if not (self.parts and steps):
+            return []
         with on_best_device(self):
-            return [self._phase(phase, steps, checkpoint) for phase in phases]
+            first = steps // 3 if self.recipe.has_truth else 0
+            if self.recipe.has_truth:
+                self._test_transfer(first, checkpoint)
+            phases = range(1, settings.phases + 1)
+            curves = [self._phase(n, steps - first, list(self.parts), checkpoint) for n in phases]
+        curves[0].steps = [first + step for step in curves[0].steps]
+        return curves
 
-    def _phase(self, phase: int, steps: int, checkpoint: Checkpoint | None) -> History:
+    def _test_transfer(self, steps: int, checkpoint: Checkpoint | None) -> None:
+        """Learn on the coarser copies first, and see how much of that holds on the finest.
+
+        No more than that can be expected to hold one scale further down.
+        """
+        finest, *coarser = self.parts
+        share = 1.0
+        if coarser and steps:
+            self._phase(0, steps, coarser, checkpoint)
+            with torch.no_grad():
+                self.eval()
+                windows = self.values[self.parts[finest][0].spread(4 * _CHECKED_WINDOWS)]
+                share = self._on(windows, finest).best_share
+        self.generator.trust.fill_(_MOST_TRUST * min(max(share, 0), 1))
+
+    def _phase(
+        self, phase: int, steps: int, scales: list[int], checkpoint: Checkpoint | None
+    ) -> History:
         settings = self.settings
-        share = 1 if phase == 1 else settings.later_share
+        share = 1 if phase <= 1 else settings.later_share
         own = adam([*self.generator.parameters(), self.raw_weights], settings.learning_rate * share)
-        objectives = [Objective("generator", partial(self._loss, phase), own)]
+        objectives = [Objective("generator", partial(self._loss, phase, scales), own)]
         if phase == 2:
             judge = adam(self.discriminator.parameters(), settings.learning_rate)
             objectives.insert(0, Objective("discriminator", self._discriminator_loss, judge))
         steps = max(1, round(steps * share))
+        # The paper's phase 2 has no score to choose by: its features change as it goes.
+        scored = phase != 2 or self.recipe.has_truth
         return train(
             self,
             objectives,
             steps,
-            # The paper's phase 2 has no score to choose by: its features change as it goes.
-            None if phase == 2 and not self.recipe.has_truth else partial(self._validate, phase),
+            partial(self._validate, phase, scales) if scored else None,
             checks=int(np.clip(steps // 100, 2, 100)),
-            description=f"Training gat, phase {phase} of {settings.phases}",
+            description=f"Training gat, phase {max(phase, 1)} of {settings.phases}",
             checkpoint=checkpoint,
-            stage=phase,
+            stage=phase + 1,
             chosen=self.generator,
         )
 
@@ -69,8 +95,8 @@ class Trainer(nn.Module):
             return 120 * known // (self.settings.window * self.settings.batch)
         return min(known // 12, _MOST_STEPS)
 
-    def _attempt(self) -> Attempt:
-        scale = list(self.parts)[torch.randint(len(self.parts), (), device="cpu")]
+    def _attempt(self, scales: list[int]) -> Attempt:
+        scale = scales[torch.randint(len(scales), (), device="cpu")]
         training = self.parts[scale][0]
         cuts = ragged(self.settings.batch, training.length // scale).repeat(scale, 1)
         return self._on(self.values[training.draw(self.settings.batch)] + cuts, scale)
@@ -80,8 +106,8 @@ class Trainer(nn.Module):
         padded = cut(self.recipe.varied(windows), 0, self.settings.window * scale)
         return self.recipe.attempt(padded, scale, self.factor)
 
-    def _loss(self, phase: int) -> Tensor:
-        attempt = self._attempt()
+    def _loss(self, phase: int, scales: list[int]) -> Tensor:
+        attempt = self._attempt(scales)
         terms = torch.stack([*attempt.losses, *([self._adversarial(attempt)] if phase > 1 else [])])
         if not self.settings.learned_weights:
             return terms.sum()
@@ -99,13 +125,14 @@ class Trainer(nn.Module):
 
     def _discriminator_loss(self) -> Tensor:
         with torch.no_grad():
-            attempt = self._attempt()
+            attempt = self._attempt(list(self.parts))
         real, made = map(self.discriminator, (attempt.real, attempt.made))
         return -(functional.logsigmoid(real) + functional.logsigmoid(-made)).mean()
 
-    def _validate(self, phase: int) -> float:
+    def _validate(self, phase: int, scales: list[int]) -> float:
         total = 0.0
-        for scale, (_, held_out) in self.parts.items():
+        for scale in scales:
+            held_out = self.parts[scale][1]
             attempt = self._on(self.values[held_out.spread(_CHECKED_WINDOWS)], scale)
             total += float(sum(attempt.losses))
             if phase > 1 and not self.recipe.has_truth:

@@ -18,6 +18,7 @@ class Attempt:
     losses: list[Tensor]
     real: Tensor  # windows for the discriminator
     made: Tensor
+    best_share: float = 1.0  # of the correction, by least squares against the truth
 
 
 class Recipe:
@@ -27,7 +28,6 @@ class Recipe:
     scales: tuple[int, ...] = (1,)  # how many values of the data make one of a training window
     adversarial_weight = 1.0
     has_truth = False
-    trust = 1.0  # the share of the correction that is applied to the data itself
 
     def __init__(self, generator: Generator, instant: bool) -> None:
         self.generator, self.instant = generator, instant
@@ -35,7 +35,7 @@ class Recipe:
     def upsample(self, windows: Array, factor: int) -> Array:
         with torch.no_grad():
             guess, correction, half = self._generate(windows, factor)
-        return guess + self.trust * correction.numpy() * half[..., None]
+        return guess + (self.generator.trust * correction).numpy() * half[..., None]
 
     def attempt(self, windows: Array, scale: int, factor: int) -> Attempt:
         centre, half = window_scale(windows)
@@ -77,7 +77,6 @@ class Restore(Recipe):
     scales = (2, 3, 4)
     adversarial_weight = 0.05
     has_truth = True
-    trust = 0.5  # what holds one scale up holds only in part
 
     def attempt(self, windows: Array, scale: int, factor: int) -> Attempt:
         parts = windows.reshape(len(windows), -1, scale)
@@ -88,12 +87,16 @@ class Restore(Recipe):
         if self.instant:  # nothing is asked for past the last sample
             missed[np.isnan(np.diff(coarser, append=np.nan))] = np.nan
         known = as_tensor(~np.isnan(missed)).flatten(1)
-        errors = as_tensor(np.nan_to_num(missed)) + correction * as_tensor(half[..., None])
-        errors = errors.flatten(1) * known
+        before = as_tensor(np.nan_to_num(missed)).flatten(1)
+        change = (correction * as_tensor(half[..., None])).flatten(1) * known
+        errors = before + change
+        share = -(before * change).sum() / (change.square().sum() + 1e-30)
         centre, unit = window_scale(windows)
         unit = np.where(unit > 0, unit, 1)
         real = as_tensor(np.nan_to_num((windows - centre) / unit))
-        return Attempt([_mean_square(errors, known)], real, real + errors / as_tensor(unit))
+        return Attempt(
+            [_mean_square(errors, known)], real, real + errors / as_tensor(unit), share.item()
+        )
 
     def varied(self, windows: Array) -> Array:
         """Some backwards and some upside down: a schedule learnt by heart does not transfer."""

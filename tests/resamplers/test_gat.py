@@ -39,7 +39,8 @@ def test_training_on_coarse_data_improves_the_fine_result(truth, hours):
 @pytest.mark.parametrize("recipe", ["restore", "paper"])
 def test_every_variant_learns_something_finite(hours, attention, recipe):
     models = [
-        fit("gat", hours, "15min", recipe=recipe, attention=attention, steps=n) for n in (0, 16)
+        fit("gat", hours, "15min", recipe=recipe, attention=attention, steps=n)
+        for n in (0, 60 if recipe == "restore" else 16)
     ]
     before, after = (upsample(hours, "15min", method=model, conserve=False) for model in models)
     assert np.isfinite(after).all()
@@ -97,7 +98,7 @@ def assert_same(first, second):
 
 
 @pytest.mark.parametrize("recipe", ["restore", "paper"])
-@pytest.mark.parametrize("updates", [5, 14, 20])
+@pytest.mark.parametrize("updates", [5, 14, 17])
 def test_an_interrupted_training_resumes_to_the_same_model(
     hours, tmp_path, monkeypatch, recipe, updates
 ):
@@ -113,7 +114,7 @@ def test_an_interrupted_training_resumes_to_the_same_model(
         patch.setattr(training, "_update", until_interrupted)
         fit("gat", hours, "15min", checkpoint=tmp_path / "at", **options)
     whole = fit("gat", hours, "15min", **options)
-    left = iter(range(17))  # fewer than the 20 of a fresh start
+    left = iter(range(16))  # fewer than a fresh start takes
     monkeypatch.setattr(training, "_update", until_interrupted)
     assert_same(fit("gat", hours, "15min", checkpoint=tmp_path / "at", **options), whole)
     with pytest.raises(InputError, match="no checkpoint of this data"):
