@@ -31,7 +31,7 @@ def table3(setting: Setting) -> dict[str, pd.DataFrame]:
     cases += [
         (name, options, seed)
         for name, options in learned.items()
-        for seed in range(setting.pick(1, 3, 12))
+        for seed in range(setting.pick(1, 2, 12))
     ]
     rural_case()  # reads the grid once, for all workers
     runs = rows_of(_run, [(*case, weeks, days) for case in cases], "Simulating")

@@ -49,7 +49,7 @@ def against_untrained(setting: Setting) -> dict[str, pd.DataFrame]:
 
 
 def parts(setting: Setting) -> dict[str, pd.DataFrame]:
-    days, seeds = setting.pick((5, 2), (120, 3), (366, 12))
+    days, seeds = setting.pick((5, 2), (75, 3), (366, 12))
     cases = []
     for family, (name, column, to) in CHOOSING.items():
         measured = setting.measured(f"train/{name}").iloc[:, column]

@@ -16,7 +16,7 @@ DRAWS = 8
 
 
 def run(setting: Setting) -> dict[str, pd.DataFrame]:
-    steps = setting.pick(5, 1500, 10_000)
+    steps = setting.pick(5, 1000, 10_000)
     cases = [(labels["family"], trial, steps) for labels, trial in scored_trials(setting, HOURLY)]
     table = rows_of(_run, cases, "Training").groupby("family", sort=False).mean()
     table.loc["all"] = table.mean()

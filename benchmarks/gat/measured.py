@@ -72,7 +72,7 @@ def _significance(runs: pd.DataFrame, table: str) -> pd.DataFrame:
 def _runs(setting: Setting) -> pd.DataFrame:
     days = {name: _days(setting, files, step) for name, (_, files, step) in STAND_INS.items()}
     cases = [
-        (setting, name, days[name], seed) for name in days for seed in range(setting.pick(2, 4, 12))
+        (setting, name, days[name], seed) for name in days for seed in range(setting.pick(2, 3, 12))
     ]
     inputs = setting.size.encode() + b"".join(each.truth.tobytes() for each in days.values())
     code = [*Path(resamplers.__file__).parent.rglob("*.*[ys]"), *Path(__file__).parent.glob("*.py")]

@@ -20,7 +20,7 @@ def profile_days() -> dict[str, dict[str, Days]]:
 
 
 def table2(setting: Setting) -> dict[str, pd.DataFrame]:
-    seeds = range(setting.pick(1, 3, 12))
+    seeds = range(setting.pick(1, 2, 12))
     cases = [
         (setting, name, parts, seed) for name, parts in profile_days().items() for seed in seeds
     ]

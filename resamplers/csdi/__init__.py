@@ -29,7 +29,7 @@ from .network import NOISE_STEPS, Diffusion
 
 @dataclass(frozen=True)
 class Settings:
-    steps: int = 1500
+    steps: int = 1000
     visits: int = 12  # of the noise steps, when drawing
     batch: int = 32
     learning_rate: float = 4e-3

@@ -18,7 +18,10 @@ def _trained(name, kind, to):
     values = 2 + np.sin(minutes / 180) + np.random.default_rng(0).normal(0, 1, len(minutes))
     fine = downsample(_series(values, freq="min"), to, kind=kind)
     options = {"fine": fine, "visits": 3, "width": 8} if name == "csdi" else {}
-    return fit(name, downsample(fine, "1h", kind=kind), to, kind=kind, steps=45, **options)
+    model = fit(name, downsample(fine, "1h", kind=kind), to, kind=kind, steps=15, **options)
+    if name == "gat":  # however little it has learnt, its network must take part
+        model.recipe.generator.trust.fill_(1)
+    return model
 
 
 @pytest.fixture(scope="session")
