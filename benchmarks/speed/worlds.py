@@ -83,6 +83,12 @@ def run_world(between: str, entities: int, hours: int) -> None:
         world.run(until=hours * 3600, print_progress=False)
 
 
+def _share_s(entities: int, hours: int) -> float:
+    TimedResampler.seconds = 0.0
+    run_world("TimedResampler", entities, hours)
+    return TimedResampler.seconds
+
+
 def rows(setting: Setting) -> Iterator[Row]:
     count, hours = setting.pick((50, 12), (1000, 2 * _WEEK_H), (1000, 4 * _WEEK_H))
     ways = ("PassThrough", "connect", "Resampler")
@@ -91,11 +97,7 @@ def rows(setting: Setting) -> Iterator[Row]:
     yield row(f"{count:,} auto entities by connect", by_connect, "pass-through", plain)
     yield row(f"{count:,} auto entities by Series", as_entities, "pass-through", plain)
 
-    shares = []
-    for entities in (10 * count, count):
-        TimedResampler.seconds = 0.0
-        run_world("TimedResampler", entities, hours // 4)
-        shares.append(TimedResampler.seconds)
+    shares = [min(_share_s(n, hours // 4) for _ in range(2)) for n in (10 * count, count)]
     yield row(f"finestep's share of {10 * count:,} entities", shares[0], f"{count:,}", shares[1])
 
     long_h = setting.pick(2 * _WEEK_H, 8760, 8760)

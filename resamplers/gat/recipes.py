@@ -104,22 +104,31 @@ class Restore(Recipe):
         return np.where(number % 2, windows[:, ::-1], windows) * np.where(number // 2 % 2, -1, 1)
 
     def _first_guess(self, task: Task) -> Array:
-        return Spline()(task)
+        spline = Spline()(task)
+        if not self.instant:
+            return spline
+        # Through noisy samples a spline rings, and straight lines do better.
+        return spline + _roughness(task.values) * (Linear()(task) - spline)
 
     def _shaped(self, correction: Tensor, windows: Array) -> Tensor:
         """Without what the contract would take away again, and faded where the data is smooth.
 
         A coarser copy is always rougher, so its lessons do not hold where the spline is right.
         """
-        steps = np.diff(np.pad(windows, [(0, 0), (2, 2)], constant_values=np.nan))
-        third, first = np.abs(np.diff(steps, 2)), np.abs(steps[:, 1:-1])
-        with np.errstate(divide="ignore", invalid="ignore"):
-            rough = np.fmax(third[:, 1:], third[:, :-1]) / np.fmax(first[:, 1:], first[:, :-1])
-        correction = correction * as_tensor(np.fmin(rough / 2, 1)[..., None])
+        correction = correction * as_tensor(_roughness(windows))
         return correction - (correction[..., :1] if self.instant else correction.mean(-1, True))
 
 
 RECIPES = {"paper": Recipe, "restore": Restore}
+
+
+def _roughness(windows: Array) -> Array:
+    """(windows, length, 1): from third differences, 0 where smooth and 1 where rough or unknown."""
+    steps = np.diff(np.pad(windows, [(0, 0), (2, 2)], constant_values=np.nan))
+    third, first = np.abs(np.diff(steps, 2)), np.abs(steps[:, 1:-1])
+    with np.errstate(divide="ignore", invalid="ignore"):
+        ratio = np.fmax(third[:, 1:], third[:, :-1]) / np.fmax(first[:, 1:], first[:, :-1])
+    return np.fmin(ratio / 2, 1)[..., None]
 
 
 def _mean_square(values: Tensor, known: Tensor) -> Tensor:

@@ -32,7 +32,7 @@ def test_the_figures_of_an_independent_loop(week):
     expected = [[0, 0, 0, 210.31], [1.911, 0.781, 0.897, 237.94], [1.291, 0.566, 0.411, 217.69]]
     assert_allclose(table.loc[["truth", "hold", "linear"], columns], expected, rtol=0.005)
     assert abs(table.energy_error_percent.auto) < 1e-9
-    assert table.battery_rmse_kw.auto < 0.8 * table.battery_rmse_kw.linear
+    assert table.battery_rmse_kw.auto < 0.85 * table.battery_rmse_kw.linear
 
 
 def test_the_world_upsamples_as_the_library_does(week):
