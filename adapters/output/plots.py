@@ -21,8 +21,9 @@ def blank(y_title: str, x_title: str = "") -> go.Figure:
     layout = {
         "template": "none",
         "height": 350,
-        "margin": {"l": 64, "r": 16, "t": 56, "b": 48},
+        "margin": {"l": 64, "r": 36, "t": 36, "b": 48},
         "legend": {"orientation": "h", "y": 1, "yanchor": "bottom"},
+        "modebar": {"orientation": "v"},
         "font": {"family": "system-ui, sans-serif", "size": 13},
         "xaxis": {"title": {"text": str(escape(x_title))}, "zeroline": False},
         "yaxis": {"title": {"text": str(escape(y_title))}, "zerolinecolor": "#bbb"},
