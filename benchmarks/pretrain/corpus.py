@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 from numpy.random import Generator
 
+from finestep.resamplers import InputError
 from finestep.resamplers.task import Array
 
 from ..setting import Setting
@@ -46,6 +47,11 @@ class Corpus:
                     frame = frame.fillna(0)
                 minutes = int(name.rsplit("_", 1)[1].removesuffix("min"))
                 self.tables[family].append(Sample(frame.to_numpy().T, minutes))
+            days = max(t.values.shape[1] * t.minutes // DAY for t in self.tables[family])
+            if days < 6 * FOLD_DAYS:
+                raise InputError(
+                    f"train/{names[0]} needs {6 * FOLD_DAYS} days. Get the whole file."
+                )
 
     def stretch(self, rng: Generator, family: str, days: int) -> tuple[Sample, int]:
         """All columns of one of the family's files for some days, and the first of those days."""

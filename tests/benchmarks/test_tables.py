@@ -20,7 +20,7 @@ COLUMNS = {"pv_aew": ["plant_a_kw", "plant_b_kw"], "irradiance": ["ghi_wm2", "ti
 @pytest.fixture(scope="module")
 def data(tmp_path_factory):
     folder, rng = tmp_path_factory.mktemp("data"), np.random.default_rng(0)
-    for part, families, days in (("test", FAMILIES, 16), ("train", FILES, 45)):
+    for part, families, days in (("test", FAMILIES, 16), ("train", FILES, 84)):
         (folder / part).mkdir()
         for name in (name for names in families.values() for name in names):
             step = pd.Timedelta(name.rsplit("_", 1)[1])

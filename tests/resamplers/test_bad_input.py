@@ -60,7 +60,7 @@ def test_bad_data(data, message):
         ({"guides": QUARTERS.shift(9, "D")}, r"shares no stamp"),
         ({"guides": QUARTERS.tz_localize("UTC")}, r"time zone"),
         ({"location": (50, 8)}, r"needs stamps with a time zone"),
-        ({"groups": [["load", "pv"]]}, r"'pv', which is not a column"),
+        ({"groups": [["lod", "pv"]]}, r"'lod', which is not a column"),
         ({"to": "2h"}, r"Use downsample"),
         ({"to": "soon"}, r"not a step"),
         ({"to": 15}, r"not a step"),
