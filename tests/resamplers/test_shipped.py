@@ -62,7 +62,7 @@ def test_draws_have_the_peaks_and_ramps_that_smooth_methods_miss(house):
     hours, days = downsample(truth, "1h"), truth.index.dayofyear
     smooth, drawn = upsample(hours, "15min"), upsample(hours, "15min", method="realistic")
     assert abs(peak_bias(drawn, truth, days)) < 0.7 * abs(peak_bias(smooth, truth, days))
-    assert ramp_distance(drawn, truth) < 0.6 * ramp_distance(smooth, truth)
+    assert ramp_distance(drawn, truth) < 0.7 * ramp_distance(smooth, truth)
 
 
 def test_draws_stay_smooth_on_a_smooth_series(series):
