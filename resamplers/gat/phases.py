@@ -17,9 +17,8 @@ from .recipes import Attempt, Recipe
 from .settings import Settings
 
 _CHECKED_WINDOWS = 128
-# A wrong lesson costs with the square of this, and a right one gains in proportion. Samples need
-# no such caution: they look alike at every scale.
-_TRUST_IN_MEANS = 0.4
+# A wrong lesson costs with the square of this, and a right one gains in proportion.
+_MOST_TRUST = 0.4
 _MOST_STEPS = 900
 
 
@@ -64,8 +63,7 @@ class Trainer(nn.Module):
                 self.eval()
                 windows = self.values[self.parts[finest][0].spread(4 * _CHECKED_WINDOWS)]
                 share = self._on(windows, finest).best_share
-        most = 1 if self.recipe.instant else _TRUST_IN_MEANS
-        self.generator.trust.fill_(most * min(max(share, 0), 1))
+        self.generator.trust.fill_(_MOST_TRUST * min(max(share, 0), 1))
 
     def _phase(
         self, phase: int, steps: int, scales: list[int], checkpoint: Checkpoint | None
