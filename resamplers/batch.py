@@ -13,7 +13,6 @@ from .progress import track
 from .task import Array, Task
 
 BLOCK_INTERVALS = 16_384
-BLOCK_SERIES = 1024
 BLOCK_VALUES = 1_000_000
 LONG_JOB_BLOCKS = 64
 
@@ -22,10 +21,10 @@ def refine_all(model: Model, task: Task, rules: Rules) -> Array:
     """`refine`, with memory that grows only with the result."""
     series, wanted = len(task.values), task.wanted
     size = max(1, min(BLOCK_INTERVALS, BLOCK_VALUES // task.factor))
-    height = int(np.clip(size // len(wanted), 1, BLOCK_SERIES))
-    if series <= height and len(wanted) <= size:
+    if series * len(wanted) <= size:
         return refine(model, task, rules)
     fine = np.empty((series, len(wanted), task.factor))
+    height = max(1, size // len(wanted))
 
     def fill(top: int) -> None:
         rows = slice(top, top + height)
@@ -46,7 +45,7 @@ def refine_all(model: Model, task: Task, rules: Rules) -> Array:
             del task.memo[top, height]
 
     tops = range(0, series, height)
-    if len(tops) < 2 or series * len(wanted) < 4 * size:  # too little to pay for threads
+    if len(tops) < 4:
         for top in tops:
             fill(top)
         return fine
