@@ -28,6 +28,8 @@ TABLES = {
     "gat_time": "gat.default:training_time",
     "csdi": "gat.diffusion:run",
     "gaps": "gaps:run",
+    "vehicle": "unet.vehicle:run",
+    "converter": "unet.converter:run",
     "speed": "speed:run",
 }
 

@@ -1,0 +1,1 @@
+"""The study of how upsampling error becomes control error and grid error."""

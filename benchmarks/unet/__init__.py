@@ -1,0 +1,1 @@
+"""The two experiments of the TS-MSDA U-Net paper."""

@@ -1,0 +1,1 @@
+"""TS-MSDA U-Net."""
