@@ -10,7 +10,19 @@ import typer
 from typer import Option
 
 from ..faults import plain_errors
-from .options import Bounds, Format, GuideColumn, Guides, Location, Output, Plot, Seed, Source, To
+from .options import (
+    Bounds,
+    Format,
+    GuideColumn,
+    GuideLabel,
+    Guides,
+    Location,
+    Output,
+    Plot,
+    Seed,
+    Source,
+    To,
+)
 
 STDOUT = Path("-")
 
@@ -88,6 +100,7 @@ def upsample(
     ] = "auto",
     guides: Guides = None,
     guide_column: GuideColumn = None,
+    guide_label: GuideLabel = None,
     location: Location = None,
     bounds: Bounds = None,
     initial: Annotated[
@@ -124,7 +137,7 @@ def upsample(
         to,
         inputs.initial_charges(initial, before),
         method=method,
-        guides=inputs.guides(guides, guide_column, source, before),
+        guides=inputs.guides(guides, guide_column, guide_label, source, before),
         bounds=inputs.bounds(bounds, before),
         lookahead=lookahead,
         seed=seed,
@@ -164,6 +177,7 @@ def fill(
     ] = None,
     guides: Guides = None,
     guide_column: GuideColumn = None,
+    guide_label: GuideLabel = None,
     bounds: Bounds = None,
     seed: Seed = 0,
     plot: Plot = None,
@@ -184,7 +198,7 @@ def fill(
     after = resample.fill(
         before,
         method,
-        guides=inputs.guides(guides, guide_column, source, before),
+        guides=inputs.guides(guides, guide_column, guide_label, source, before),
         bounds=inputs.bounds(bounds, before),
         max_gap=max_gap,
         seed=seed,
@@ -206,6 +220,7 @@ def fit(
     ] = None,
     guides: Guides = None,
     guide_column: GuideColumn = None,
+    guide_label: GuideLabel = None,
     option: Annotated[
         list[str] | None, Option(metavar="NAME=VALUE", help="A setting of the method.")
     ] = None,
@@ -233,7 +248,7 @@ def fit(
         label=data.labels,
         step=str(data.step),
         fine=inputs.fine(fine, source, data),
-        guides=inputs.guides(guides, guide_column, source, data),
+        guides=inputs.guides(guides, guide_column, guide_label, source, data),
         seed=seed,
         **inputs.settings(option),
     )

@@ -1,6 +1,7 @@
 """From the text of the options to the library's arguments."""
 
 import json
+import re
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -54,12 +55,15 @@ def learnable(reading: Reading) -> Reading:
 
 
 def guides(
-    path: Path | None, columns: list[str] | None, source: Source, data: Reading
+    path: Path | None, columns: list[str] | None, label: str | None, source: Source, data: Reading
 ) -> pd.DataFrame | None:
     if path is None:
         return None
-    guide = _beside(read_series(path, columns=columns, **_habits(source)), data, path)
-    return guide.frame.dropna(axis=1, how="all")
+    try:
+        guide = read_series(path, columns=columns, label=label, **_habits(source))
+    except InputError as error:
+        raise InputError(re.sub("--(?=column|label)", "--guide-", str(error))) from error
+    return _beside(guide, data, path).frame.dropna(axis=1, how="all")
 
 
 def fine(path: Path | None, source: Source, data: Reading) -> pd.DataFrame | None:

@@ -27,6 +27,9 @@ Guides = Annotated[
 GuideColumn = Annotated[
     list[str] | None, Option(metavar="NAME", help="A column of --guides to use. Default: all.")
 ]
+GuideLabel = Annotated[
+    str | None, Option(metavar="start|end", help="Which edge the stamps of --guides mark.")
+]
 Bounds = Annotated[
     list[str] | None,
     Option(metavar="[NAME=]LOW,HIGH", help="Limits of the new values. A side may be empty."),

@@ -21,7 +21,7 @@ def tell(*lines: str) -> None:
 
 def understood(data: Reading) -> str:
     index, groups = data.frame.index, dict[str, list[str]]()
-    assumed = set(data.assumed)
+    assumed = set(data.assumed).intersection(data.having("mean"))
     for name, nature in data.natures.items():
         guess = " (assumed: give --kind sum for kWh, --kind step for a price)"
         groups.setdefault(nature + guess * (name in assumed), []).append(name)
@@ -81,18 +81,6 @@ def _gaps(data: Reading) -> str:
 
 def _doubts(data: Reading) -> list[str]:
     """What the values suggest, and only the user can know."""
-    frame, doubts = data.frame, []
-    for name in data.having("mean")[:50]:
-        if rests_on_limits(frame[name].dropna().to_numpy()):
-            doubts.append(f"if {quote(name)} is a schedule, hold it with --kind step")
-    for name in data.having("stored")[:3]:
-        change = frame[name].diff()
-        for power in data.having("mean", "step")[:20]:
-            with np.errstate(all="ignore"):
-                same, before = (
-                    abs(change.corr(frame[power].shift(n), min_periods=4)) for n in (0, 1)
-                )
-            if same > 0.97 and same > before:
-                doubts.append(f"{quote(name)} seems to end each interval: give --kind stored-end")
-                break
-    return doubts[:3]
+    means = data.having("mean")[:50]
+    held = [name for name in means if rests_on_limits(data.frame[name].dropna().to_numpy())]
+    return [f"if {quote(name)} is a schedule, hold it with --kind step" for name in held[:3]]

@@ -70,18 +70,19 @@ def _parquet(raw: bytes) -> Sheet:
     import pyarrow.parquet as pq
 
     try:
-        file = pq.ParquetFile(pa.BufferReader(raw))
+        file = pq.ParquetFile(pa.BufferReader(raw), page_checksum_verification=True)
         check_size(file.metadata.num_rows * file.metadata.num_columns, "this file")
         table = file.read()
+        table.validate(full=True)
         cells = [column.combine_chunks() for column in table.columns]
         typed = (pa.types.is_timestamp, pa.types.is_floating, pa.types.is_integer)
         cells = [c if any(test(c.type) for test in typed) else as_strings(c) for c in cells]
-    except (pa.ArrowException, OSError) as error:
+        names = ["" if name.startswith("__index_level") else name for name in table.column_names]
+    except (pa.ArrowException, OSError, UnicodeError) as error:
         raise InputError(f"It is no usable Parquet table ({error}). Export it again.") from error
     if not table.num_rows:
         raise InputError("It has no rows. Check the export that gave it.")
-    names = unique_names(["" if n.startswith("__index_level") else n for n in table.column_names])
-    return Sheet(dict(zip(names, cells, strict=True)), np.arange(table.num_rows) + 1)
+    return Sheet(dict(zip(unique_names(names), cells, strict=True)), np.arange(table.num_rows) + 1)
 
 
 def _excel(raw: bytes, tab: str | None) -> str:

@@ -29,6 +29,8 @@ _STYLES = {
 }
 _EITHER = "|".join(_STYLES.values())
 _TWO_WAYS = r"[-+]?[1-9]\d?\d?[.,]\d{3}"
+_OPEN = "may have a decimal mark or a thousands mark"
+_NAME_MARK = "Name the decimal mark: --decimal . or --decimal ,"
 _SUFFIX = r"(?i)[\s\x{a0}]*((?:[kMG]?Wh?|°C|%|€|m³|EUR|ct)(?:/\S+)?)$"
 # Excel's ="12" and $12, the typographic minus, a minus behind, and accountants' brackets.
 _RESPELT = (
@@ -78,6 +80,7 @@ def read_numbers(
             if mark is None and (open_rows := np.flatnonzero(matches(cells, _TWO_WAYS))).size:
                 shared = shared or [_shared_mark(sheet, missing)]
                 mark = shared[0] or _usual_mark(sheet, name, open_rows[0])
+                _check_no_thousands(sheet, name, cells, open_rows, mark)
             values = _convert(sheet, name, cells, mark or ".")
         for row in np.flatnonzero(np.abs(values) > LARGEST)[:1]:
             raise sheet.fault(name, row, "is no real reading. Correct it, or leave it empty.")
@@ -143,12 +146,24 @@ def _usual_mark(sheet: Sheet, name: str, row: int) -> str:
     separators = {".": ",\t| ", ",": ";\t| "}[mark]
     if sheet.separator in separators and matches(first_row, dates).any():
         return mark
-    raise sheet.fault(
-        name,
-        row,
-        "may have a decimal mark or a thousands mark, and no other number settles it. "
-        "Name the file's decimal mark: --decimal . or --decimal ,",
-    )
+    raise sheet.fault(name, row, f"{_OPEN}, and no other number settles it. {_NAME_MARK}")
+
+
+def _check_no_thousands(sheet: Sheet, name: str, cells: pa.Array, rows: Array, mark: str) -> None:
+    """The file's habits would make 1,120 a fraction. Beside 980, the column itself says no."""
+    marked = cells.take(rows)
+    whole = np.abs(_convert(sheet, name, cells.filter(matches(cells, r"[-+]?[1-9]\d?\d?")), mark))
+    if mark not in marked[0].as_py() or not len(whole):
+        return
+    fractions = np.abs(_convert(sheet, name, marked, mark))
+    # Whoever writes 980 without decimals does not write 1,12 with a zero behind it.
+    if matches(marked, ".*0").any() or np.median(whole) > 1000**0.5 * np.median(fractions):
+        raise sheet.fault(
+            name,
+            rows[0],
+            f"{_OPEN}: the file's habits speak for the first, and this column's whole numbers "
+            f"for the second. {_NAME_MARK} (with --column, if the columns differ).",
+        )
 
 
 def _convert(sheet: Sheet, name: str, cells: pa.Array, mark: str) -> Array:

@@ -23,6 +23,7 @@ from .columns import (
     units_of_rows,
 )
 from .containers import open_sheet
+from .conventions import as_open_meteo, is_open_meteo, with_charges_at_ends
 from .dates import HOUR_NS, NAT
 from .grid import after_month_ends, find_step, snap, typical_year
 from .kinds import KINDS, header_kind, infer_kind
@@ -35,6 +36,7 @@ from .stamps import Stamps, read_stamps
 from .zones import Zone, in_zone, parse_zone, stated_zones
 
 ByName = str | Mapping[str, str] | None
+_EITHER_LABEL = "start or end"
 
 
 @dataclass(frozen=True)
@@ -100,10 +102,16 @@ def read_series(
             later := [p for p in wanted if not find(p, list(body.numbers))]
         ):
             timed = timed.only(select(later, list(timed.frame)))
-        reading = _understood(timed, about, kinds, labels)
+        reading = _understood(timed, about, kinds)
+        if is_open_meteo(table, reading.step):
+            reading = as_open_meteo(reading, "*" in labels)
+        reading = _with_labels(reading, labels)
+        reading = with_charges_at_ends(reading)
         return reading if moved is None else reading.relabelled(moved)
     except InputError as error:
-        raise InputError(f"{'standard input' if str(path) == '-' else path}: {error}") from error
+        # Other libraries' messages, which are quoted, may span lines or hold the file's bytes.
+        cause = "".join(char if char.isprintable() else " " for char in str(error))
+        raise InputError(f"{'standard input' if str(path) == '-' else path}: {cause}") from error
 
 
 def _choices(what: str, option: ByName, choices: Collection[str]) -> dict[str, str]:
@@ -191,7 +199,7 @@ def _on_clock(
     wide[:, codes[kept], at] = values[:, kept]
     frame = pd.DataFrame(wide.reshape(-1, len(index)).T, index, names, copy=False)
     if not moved:
-        shown = label or shown or _label_of_span(index, found, notes)
+        shown = label or shown or _label_of_span(index, found)
     labels = dict.fromkeys(names, shown or "start")
     return Reading(frame, found, dict.fromkeys(names, "mean"), labels, notes=notes), moved
 
@@ -217,16 +225,12 @@ def _distinct_rows(utc: Array, codes: Array, values: Array, lines: Array) -> tup
     return np.delete(rows, again + 1), len(again)
 
 
-def _label_of_span(index: pd.DatetimeIndex, step: Step, notes: list[str]) -> str:
+def _label_of_span(index: pd.DatetimeIndex, step: Step) -> str:
     """Whole days that run from 00:15 to midnight are stamped at the intervals' ends."""
     first, last = index[[0, -1]].tz_localize(None).as_unit("ns").asi8 % DAY_NS
     if first != step.ns or last != 0:
         return "start"
-    if step.ns < HOUR_NS:
-        return "end"
-    # Hours may as well be days of another zone.
-    notes.append("it ends at midnight: if stamps mark the ends of intervals, give --label end")
-    return "start"
+    return "end" if step.ns < HOUR_NS else _EITHER_LABEL  # hours may be days of another zone
 
 
 def _descriptions(sheet: Sheet, body: _Body) -> dict[str, list[str]]:
@@ -257,14 +261,11 @@ def _descriptions(sheet: Sheet, body: _Body) -> dict[str, list[str]]:
     return dict(zip(unique_names(names), texts, strict=True))
 
 
-def _understood(
-    timed: Reading, about: dict[str, list[str]], kinds: dict[str, str], labels: dict[str, str]
-) -> Reading:
-    """The reading with each column's kind and label: the user's, else the file's."""
+def _understood(timed: Reading, about: dict[str, list[str]], kinds: dict[str, str]) -> Reading:
+    """The reading with each column's kind: the user's, else the file's."""
     names = list(timed.frame)
     if timed.frame.isna().all(axis=None):
         raise InputError(f"There are no values in {listing(names)}, only gaps. Choose --column.")
-    ends = _by_column(labels, names)
     shown = {
         name: next(filter(None, (infer_kind(text, values) for text in about[name])), None)
         for name, values in zip(names, timed.frame.to_numpy().T, strict=True)
@@ -288,7 +289,20 @@ def _understood(
     ]
     assumed = [name for name in names if not shown[name] and name not in given]
     notes = timed.notes + doubts[:3]
-    return Reading(timed.frame, timed.step, natures, timed.labels | ends, assumed, notes)
+    return replace(timed, natures=natures, assumed=assumed, told=set(given), notes=notes)
+
+
+def _with_labels(reading: Reading, given: dict[str, str]) -> Reading:
+    """The reading with each column's label: the user's, else the file's."""
+    labels = reading.labels | _by_column(given, list(reading.labels))
+    if any(labels[name] == _EITHER_LABEL for name in reading.having("mean", "sum", "step")):
+        first = reading.frame.index[0]
+        raise InputError(
+            f"It runs from {first:%H:%M} to a midnight, so its stamps may mark the ends of their "
+            "intervals, or the starts in another zone's days. Give --label end or --label start."
+        )
+    labels = {name: label if label in LABELS else "start" for name, label in labels.items()}
+    return replace(reading, labels=labels)
 
 
 def _by_column(option: dict[str, str], names: list[str]) -> dict[str, str]:

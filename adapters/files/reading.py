@@ -1,6 +1,6 @@
 """A file's series, and what is known about them."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 
 import pandas as pd
@@ -17,6 +17,7 @@ class Reading:
     natures: dict[str, str]  # each column's kind, including those that only files have
     labels: dict[str, str]
     assumed: Sequence[str] = ()  # the columns whose kind nothing settled
+    told: Collection[str] = ()  # those whose kind the user gave
     notes: list[str] = field(default_factory=list)  # what was left out or worked out
 
     @property

@@ -12,6 +12,7 @@ from finestep.resamplers import InputError, downsample, fill_gaps, upsample
 from finestep.resamplers.clock import Step
 from finestep.resamplers.contract import KINDS
 
+from .kinds import rests_on_limits
 from .reading import Reading, shifted
 
 # What is held, or moves only between its known values, is not left to the chosen method.
@@ -28,7 +29,8 @@ def refine(
     step, bounds = Step.parse(to, "--to"), options.pop("bounds", None) or {}
     parts = []
     if names := reading.having(*KINDS):
-        limits = {name: bounds[name] for name in names if name in bounds}
+        limits = _ratings(reading) if options.get("lookahead") is None else {}
+        limits |= {name: bounds[name] for name in names if name in bounds}
         parts.append(_apply(upsample, reading.only(names), to, bounds=limits or None, **options))
     if names := reading.having("stored"):
         # Power that is held over an interval moves the charge in a straight line.
@@ -88,6 +90,16 @@ def fill(reading: Reading, method: str = "auto", **options: Any) -> Reading:
         filled[meters] = filled[meters].where(given[meters].ffill() <= given[meters].bfill())
         frame[names] = frame[names].fillna(filled)
     return replace(reading, frame=frame)
+
+
+def _ratings(reading: Reading) -> dict[str, tuple[float, float]]:
+    """Power that rests on a limit does not pass it, whether or not it follows a schedule."""
+    ratings = {}
+    means = reading.having("mean")
+    for name, values in zip(means, reading.frame[means].to_numpy().T, strict=True):
+        if rests_on_limits(known := values[~np.isnan(values)]):
+            ratings[name] = -np.abs(known).max(), np.abs(known).max()
+    return ratings
 
 
 def _apply(function: Any, reading: Reading, to: str, **options: Any) -> pd.DataFrame:

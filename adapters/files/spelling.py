@@ -71,6 +71,9 @@ def filled(cells: pa.Array) -> Array:
 def as_strings(cells: pa.Array | list[str]) -> pa.Array:
     if isinstance(cells, list):
         return pa.array(cells, pa.string())
+    if getattr(cells.type, "tz", None):  # on Windows, Arrow comes without the zones' database
+        utc = cells.view(pa.timestamp(cells.type.unit)).cast(pa.string())
+        cells = pc.binary_join_element_wise(utc, "Z", "")
     return cells.cast(pa.string()).fill_null("")
 
 

@@ -30,7 +30,7 @@ from .spelling import (
     sample,
     words,
 )
-from .zones import offset_ns
+from .zones import offset_ns, parse_zone
 
 _END = re.compile(r"\b(end|ende|ending|until|to|bis|tot|fin|eind\w*|end(time|date|zeit\w*))\b")
 _START = re.compile(r"\b(start\w*|from|von|anfang|begin\w*|van|début)\b")
@@ -115,11 +115,12 @@ def _from_text(
     cells = sheet.cells[name]
     if pa.types.is_timestamp(cells.type):
         _check(sheet, name, ~filled(cells))
-        index = pd.DatetimeIndex(cells.to_pandas())
-        _check(sheet, name, (index.year < YEARS[0]) | (index.year > YEARS[1]))
-        zone = index.tz
-        offsets = None if zone is None else np.zeros(len(index), np.int64)
-        return Stamps(nanoseconds(index), [name], offsets, zone)
+        times = cells.view(pa.timestamp(cells.type.unit)).to_numpy()
+        years = times.astype("M8[Y]").view(np.int64) + 1970
+        _check(sheet, name, (years < YEARS[0]) | (years > YEARS[1]))
+        zone = parse_zone(cells.type.tz) if cells.type.tz else None
+        offsets = None if zone is None else np.zeros(len(times), np.int64)
+        return Stamps(times.astype("M8[ns]").view(np.int64), [name], offsets, zone)
     cells = as_strings(cells)
     if (wall := _plain_iso(cells)) is not None and (wall % DAY_NS).any():
         clocks = closing_midnights(wall - wall % DAY_NS, wall % DAY_NS)

@@ -100,7 +100,7 @@ def _mosaik(frame: pd.DataFrame, stream: IO[bytes]) -> None:
 
 
 def _parquet(frame: pd.DataFrame, stream: IO[bytes]) -> None:
-    stream.write(frame.rename_axis("time").to_parquet())
+    stream.write(frame.rename_axis("time").to_parquet(write_page_checksum=True))
 
 
 def _excel(frame: pd.DataFrame, stream: IO[bytes]) -> None:

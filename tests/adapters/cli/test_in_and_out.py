@@ -159,3 +159,11 @@ def test_help_loads_no_large_library():
     loaded = subprocess.run(line, capture_output=True, text=True, check=True).stderr.split()
     assert "typer" in loaded
     assert not {"numpy", "pandas", "mosaik_api_v3"} & set(loaded)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no such modes")
+def test_a_private_file_stays_private(finestep, save, tmp_path):
+    save(p_kw=[1, 2])
+    (tmp_path / "out.csv").touch(0o600)
+    finestep("upsample in.csv --to 15min -o out.csv")
+    assert (tmp_path / "out.csv").stat().st_mode & 0o777 == 0o600

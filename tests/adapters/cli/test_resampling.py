@@ -73,11 +73,12 @@ def test_a_day_of_25_hours(finestep, save):
     assert len(stamps) == 73
 
 
-def test_an_unsettled_kind_is_said_to_be_assumed(finestep, save):
+def test_an_unsettled_kind_is_said_to_be_assumed(finestep, save, load):
     save(value=[50, 50, -30, -20, 0])
     said = finestep(UP).stderr
     assert "assumed" in said
     assert "'value' is a schedule" in said
+    assert load()["value"].abs().max() == 50
 
 
 def test_the_pypsa_recipe_balances_in_every_quarter(finestep, save, load):
@@ -86,11 +87,12 @@ def test_the_pypsa_recipe_balances_in_every_quarter(finestep, save, load):
 
     p = np.array([-50, -50, 0, 50, -20, 50, 7.5])
     save("plan.csv", p=p, soc=20 + change(p, 1).cumsum())
-    assert "stored-end" in finestep("upsample plan.csv --to 15min --method hold").stderr
+    finestep("upsample plan.csv --to 15min -o unaided.csv")
     (recipe,) = re.findall(r"^finestep (upsample plan\.csv.*)", MANUAL.read_text("utf-8"), re.M)
     finestep(recipe)
     out = load("quarters.csv")
     assert_array_equal(out["p"], p.repeat(4))
+    assert_array_equal(load("unaided.csv")[3:], out[3:])
     assert_allclose(np.diff(out["soc"], prepend=20), change(out["p"], 0.25), atol=1e-12)
     finestep("downsample quarters.csv --to 1h --kind p=step --kind soc=stored-end -o out.csv")
     pd.testing.assert_frame_equal(load(), load("plan.csv"), check_dtype=False)
@@ -103,6 +105,28 @@ def test_the_charge_before_the_first_hour(finestep, save, load, initial, first):
     save(soc=[8, 4])
     finestep(f"{UP} --kind stored-end {initial}")
     assert_allclose(load()["soc"], [*first, 8, 7, 6, 5, 4])
+
+
+@pytest.mark.parametrize(("shift", "kind"), [(0, "stored"), (1, "stored-end")])
+def test_a_smooth_power_shows_where_its_charge_is_stamped(finestep, save, shift, kind):
+    p = np.sin(np.arange(48) / 20)
+    save(p_kw=p, soc=np.r_[0, p.cumsum()][shift:][:48])
+    assert f"'soc' as kind {kind};" in finestep(UP).stderr
+    assert "'soc' as kind stored;" in finestep(f"{UP} --kind soc=stored").stderr
+
+
+def test_hours_up_to_a_midnight_are_asked_about(finestep, save, load):
+    save(start="2024-01-01 01:00", p_kw=np.arange(24) % 5)
+    assert "--label end or --label start" in finestep(UP, status=2).stderr
+    for label, first in (("end", "00:15"), ("start", "01:00")):
+        finestep(f"{UP} --label {label}")
+        assert load().index[0] == pd.Timestamp(f"2024-01-01 {first}")
+    save("days.csv", step="6h", p_kw=[1, 2, 3, 2])
+    guided = "upsample days.csv --to 1h --guides in.csv -o out.csv"
+    assert "--guide-label end" in finestep(guided, status=2).stderr
+    finestep(f"{guided} --guide-label end")
+    save(start="2024-01-01 01:00", temperature=np.arange(24) % 5)
+    finestep(UP)  # samples have no interval to label
 
 
 READINGS = [100, 100, 100.1, 109, 109.2, np.nan, 111, 112, 0.5, 2, 2.5, 4]

@@ -198,6 +198,35 @@ def test_a_file_s_habits_settle_a_decimal_mark_only_if_they_agree(read, form, ce
             read(text)
 
 
+@pytest.mark.parametrize("other", ["", ";0,5"])
+@pytest.mark.parametrize("cells", [["980", "1,120", "12", "1,375"], ["980", "1,121", "870", "0"]])
+def test_thousands_among_decimal_commas_are_asked_about(read, cells, other):
+    text = f"time;load{';other' * bool(other)}\n" + rows("%d.%m.%Y %H:%M;{}" + other, cells)
+    with pytest.raises(InputError, match=r"Line 3: '1,12.*--decimal"):
+        read(text)
+    meant = [float(cell.replace(",", "")) for cell in cells]
+    assert read(text, columns="load", decimal=".").frame["load"].tolist() == meant
+
+
+def test_decimals_beside_small_whole_numbers_stay_decimals(read):
+    text = rows("%d.%m.%Y %H:%M;{}", ["2", "1,125", "3", "0"])
+    assert read(text).frame.iloc[:, 0].tolist() == [2, 1.125, 3, 0]
+
+
+OPEN_METEO = """latitude,longitude,elevation,utc_offset_seconds,timezone,timezone_abbreviation
+52.5,13.4,38.0,0,GMT,GMT
+
+time,direct_radiation (W/m²),direct_radiation_instant (W/m²),cloud_cover (%),snowfall (cm)
+""" + rows("%Y-%m-%dT%H:%M,{},2,3,4")
+
+
+def test_open_meteo_stamps_the_end_of_each_interval(read):
+    reading = read(OPEN_METEO)
+    assert list(reading.kinds.values()) == ["mean", "instant", "instant", "sum"]
+    assert list(reading.labels.values()) == ["end", "start", "start", "end"]
+    assert set(read(OPEN_METEO, label="start").labels.values()) == {"start"}
+
+
 def test_every_digit_is_kept(read):
     values = np.random.default_rng(0).lognormal(0, 9, 4).tolist()
     for separator, mark in (",."), (";,"):

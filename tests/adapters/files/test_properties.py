@@ -1,22 +1,20 @@
 """Any file gives the right series or a clear error."""
 
 import csv
+import gzip
 import io
+from functools import cache
 
 import numpy as np
 import pandas as pd
-from hypothesis import HealthCheck, assume, given, settings
+import pyarrow as pa
+import pyarrow.parquet as pq
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from finestep.resamplers import InputError
 
-quick = settings(
-    max_examples=150,
-    deadline=None,
-    derandomize=True,
-    database=None,
-    suppress_health_check=list(HealthCheck),
-)
+quick = settings(max_examples=6 * settings().max_examples)
 DATES = ["%Y-%m-%d", "%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y", "%m/%d/%y", "%d %b %Y", "%Y%m%d"]
 CLOCKS = ["%H:%M", "%H:%M:%S", "%I:%M %p"]
 
@@ -47,7 +45,8 @@ def exports(draw):
         for time, row in zip(index, values, strict=True)
     ][:: draw(st.sampled_from([1, -1]))]
     header = [["Date", "Time"][: len(forms)] + list(frame)]
-    titles = draw(st.lists(st.sampled_from([[], ["Export"], ["Meter", "12"], ["Of", "1.1.2020"]])))
+    lines = st.sampled_from([[], ["Export"], ["Meter", "12"], ["Of", "1.1.2020"]])
+    titles = draw(st.lists(lines, max_size=4))
     footer = draw(st.sampled_from([[], [["Total", "12"]], [[], ["(c) 2024, a publisher"]]]))
     csv.writer(
         text := io.StringIO(),
@@ -100,3 +99,72 @@ def assert_sound_or_refused(read, text):
     assert frame.index.is_unique
     assert frame.index.is_monotonic_increasing
     assert not np.isinf(frame.to_numpy()).any()
+
+
+FRAME = pd.DataFrame(
+    {"p [kW]": np.arange(30) % 7 / 4}, pd.date_range("2024", periods=30, freq="h", name="time")
+)
+
+
+@cache
+def packed(container):
+    if container == "gzip":
+        return gzip.compress(FRAME.to_csv().encode(), mtime=0)
+    stream = io.BytesIO()
+    if container == "xlsx":
+        FRAME.to_excel(stream)
+    else:
+        FRAME.to_parquet(stream, write_page_checksum=True)
+    return stream.getvalue()
+
+
+@quick
+@given(st.sampled_from(["gzip", "xlsx", "parquet"]), st.integers(0, 10**6), st.integers(0, 255))
+def test_a_damaged_container_is_read_right_or_refused(read, container, at, flip):
+    """A flip of 0 cuts the file off."""
+    whole = packed(container)
+    at %= len(whole)
+    try:
+        frame = read(whole[:at] + (bytes([whole[at] ^ flip]) + whole[at + 1 :]) * (flip > 0)).frame
+    except InputError as error:
+        assert "in.csv: " in str(error)
+        assert "\n" not in str(error)
+        return
+    if container != "parquet" or flip == 0 or in_a_page(whole, at):
+        np.testing.assert_array_equal(frame, FRAME)
+        np.testing.assert_array_equal(frame.index, FRAME.index)
+
+
+def in_a_page(parquet, at):
+    """Parquet has checksums for its data, and none for the footer that describes it."""
+    return at < len(parquet) - 8 - int.from_bytes(parquet[-8:-4], "little")
+
+
+CELLS = {
+    pa.float32(): st.floats(width=32),
+    pa.int64(): st.integers(-(2**63), 2**63 - 1),
+    pa.bool_(): st.booleans(),
+    pa.string(): st.text("01,.-:aé ", max_size=5),
+    pa.binary(): st.binary(max_size=3),
+    pa.date32(): st.dates(),
+    pa.time64("us"): st.times(),
+    pa.duration("s"): st.integers(0, 10**6),
+    pa.timestamp("us"): st.datetimes(),
+    pa.timestamp("ms", "Europe/Berlin"): st.integers(-(10**14), 10**14),
+    pa.timestamp("s", "Nowhere/Town"): st.integers(0, 10**9),
+    pa.decimal128(9, 2): st.decimals(-999, 999, places=2),
+    pa.list_(pa.int8()): st.lists(st.integers(0, 9), max_size=2),
+    pa.null(): st.none(),
+}
+
+
+@quick
+@given(st.data(), st.booleans(), st.lists(st.sampled_from(list(CELLS)), min_size=1, max_size=3))
+def test_no_type_of_parquet_column_crashes(read, data, timed, types):
+    columns = [pa.array(FRAME.index[:3])] * timed + [
+        pa.array(data.draw(st.lists(st.none() | CELLS[kind], min_size=3, max_size=3)), kind)
+        for kind in types
+    ]
+    stream = io.BytesIO()
+    pq.write_table(pa.table(columns, ["time", "p", "", "p"][: len(columns)]), stream)
+    assert_sound_or_refused(read, stream.getvalue())
