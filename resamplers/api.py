@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from .batch import refine_all
+from .classical import Hold
 from .clock import Step, StepLike, check_size
 from .contract import SAMPLED, Rules, enforce, outside_bounds, unwrap
 from .errors import InputError, check_count
@@ -19,11 +20,13 @@ from .frames import (
     Piece,
     Table,
     assemble,
+    by_column,
     parse_bounds,
     parse_groups,
     split_by_kind,
     title,
 )
+from .joint import Offered, common_label, enforce_synthesised, given_only, joint_task
 from .methods import Method, resolve, resolve_fitted
 from .model import Lesson, Model
 from .noise import Noise
@@ -81,10 +84,15 @@ def upsample(
     model = resolve(method) if lookahead is None else resolve_fitted(method)
     if guides is not None and not model.takes_guides:
         raise InputError(f"{model.name!r} cannot use guides. Leave them out, or use 'auto'.")
+    if isinstance(model, Model):
+        kinds = by_column(kind, [*table.names, *model.outputs], "kind", "mean")
+        model.check_columns([n for n, k in zip(table.names, kinds, strict=False) if k != "step"])
     if location is not None:
         if table.zone is None:
             raise InputError("A location needs stamps with a time zone. Use tz_localize first.")
         model = UnderSky(model, location)
+    if isinstance(model, Model) and model.outputs:
+        return _together(data, table, target, model, kind, label, bounds, lookahead, conserve)
     limits = parse_bounds(bounds, table.names)
     noise = Noise.keyed([seed] * len(limits), table.names, parse_groups(groups, table.names))
 
@@ -142,6 +150,48 @@ def gather_fine(fine: Any, split: Split, kind: str, label: str, what: str) -> Ar
     if table.step.ns < split.step.ns:
         table = Table.of(downsample(fine, str(split.step), kind=kind, label=label), split.step)
     return split.gather(table, label, what)
+
+
+def _together(
+    data: Data,
+    table: Table,
+    target: Step,
+    model: Model,
+    kind: ByColumn,
+    label: ByColumn,
+    bounds: Bounds,
+    lookahead: int | None,
+    conserve: bool,
+) -> Data:
+    """`upsample` for a model that reads all columns at once, and may give other ones."""
+    given, known = len(table.names), {str(name): name for name in table.names}
+    outputs = [known.get(str(name), name) for name in model.outputs]
+    names = [*table.names, *(name for name in outputs if str(name) not in known)]
+    limits, every = parse_bounds(bounds, names), split_by_kind(names, kind, label)
+    batches = given_only(every, table)
+    split, task, read = joint_task(table, target, batches)
+    task = replace(task, lookahead=lookahead)
+    answers = dict(zip(outputs, model.together(task, read), strict=True))
+
+    pieces = []
+    for (its_kind, its_label), rows in batches.items():
+        its_split = Split.of(table, target, its_label)
+        rules = Rules(its_kind, limits[rows], conserve)
+        _check_bounds(its_split, rows, rules)
+        own = replace(its_split.task(rows, its_kind), lookahead=lookahead)
+        offers = [answers.get(names[r], held) for r, held in zip(rows, Hold()(own), strict=True)]
+        fine = refine_all(Offered(), replace(own, guides=np.array(offers)[:, None]), rules)
+        pieces.append(_piece(rows, fine, its_split, target, its_kind, its_label))
+    if len(names) == given:
+        return assemble(data, pieces, target)
+    for (its_kind, _), rows in every.items():
+        if made := [row for row in rows if row >= given]:
+            fine = np.array([answers[names[row]] for row in made])
+            fine = enforce_synthesised(fine, task, limits[made])
+            laid_as = "instant" if task.instant else "sum" if its_kind == "sum" else "mean"
+            pieces.append(_piece(made, fine, split, target, laid_as, common_label(batches)))
+    frame = assemble(pd.DataFrame(np.nan, data.index[:1], names), pieces, target)
+    return frame[outputs[0] if data.ndim == len(outputs) == 1 else outputs]
 
 
 def _ready(model: Model | type[Model], task: Task, rules: Rules, seed: int) -> Model:

@@ -19,6 +19,7 @@ METHODS = {
     "auto": ".shipped:Auto",
     "realistic": ".shipped:Realistic",
     "gat": ".gat:Gat",
+    "unet": ".unet:Unet",
     "csdi": ".csdi:Csdi",
 }
 GAP_METHODS = {

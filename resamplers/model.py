@@ -2,7 +2,8 @@
 
 import json
 import os
-from dataclasses import dataclass
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
 from hashlib import sha256
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -25,6 +26,9 @@ class Lesson:
     task: Task
     fine: Array | None = None  # (series, intervals, factor); NaN where not measured
     seed: int = 0
+    names: Sequence[Hashable] = ()  # of the task's series
+    # Fine values (intervals, factor) of channels that the coarse data does not have, by name.
+    others: dict[Hashable, Array] = field(default_factory=dict)
 
 
 class Model:
@@ -34,6 +38,9 @@ class Model:
     takes_guides: ClassVar[bool] = False
     trains_itself: ClassVar[bool] = False  # on the data in hand, if it was not fitted before
     needs_fine: ClassVar[bool] = False  # it must be fitted on measured fine values first
+    synthesises: ClassVar[bool] = False  # it can learn channels that the coarse data does not have
+    # The columns that `together` gives, for a model that reads all of its columns at once.
+    outputs: Sequence[Hashable] = ()
 
     def history(self, step_s: float) -> int:
         """How many past intervals can reach a result when the look-ahead is finite."""
@@ -42,7 +49,14 @@ class Model:
     def check(self, step_s: float, factor: int, instant: bool) -> None:
         """Refuse a job that this model was not made for."""
 
+    def check_columns(self, names: Sequence[Hashable]) -> None:
+        """Refuse columns that this model was not made for."""
+
     def __call__(self, task: Task) -> Array:
+        raise NotImplementedError
+
+    def together(self, task: Task, names: Sequence[Hashable]) -> Array:
+        """(outputs, intervals, factor), from a task whose series have these names."""
         raise NotImplementedError
 
     @classmethod

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from ..classical import Spline
 from ..errors import InputError, check_count
-from ..learning.options import check_names, check_sizes
+from ..learning.options import Sizes
 from ..learning.training import (
     Objective,
     adam,
@@ -28,19 +28,14 @@ from .network import NOISE_STEPS, Diffusion
 
 
 @dataclass(frozen=True)
-class Settings:
+class Settings(Sizes):
     steps: int = 1000
-    visits: int = 12  # of the noise steps, when drawing
-    batch: int = 32
-    learning_rate: float = 4e-3
     window: int = 8
-    width: int = 32
-    heads: int = 2
-    layers: int = 2
+    visits: int = 12  # of the noise steps, when drawing
 
     def __post_init__(self) -> None:
         check_count("visits", self.visits, 1)
-        check_sizes("csdi", self, {f"up to {NOISE_STEPS} visits": self.visits <= NOISE_STEPS})
+        self.check("csdi", {f"up to {NOISE_STEPS} visits": self.visits <= NOISE_STEPS})
 
 
 class Csdi(Model):
@@ -75,7 +70,7 @@ class Csdi(Model):
 
     @classmethod
     def fit(cls, lesson: Lesson, **options: Any) -> Self:
-        check_names(cls.name, Settings, options)
+        Settings.check_names(cls.name, options)
         if lesson.fine is None:
             raise InputError("'csdi' learns from measured fine values. Give some as `fine`.")
         task, settings = lesson.task, Settings(**options)

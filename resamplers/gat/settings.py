@@ -4,27 +4,27 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..errors import check_choice
-from ..learning.options import check_names, check_sizes
+from ..learning.options import Sizes
 
 ATTENTIONS = ("SELF", "CONV", "S+C", "S_C")
 RECIPES = ("restore", "paper")
+# Checkpoints are keyed by the settings as text, so this order stays.
+_ORDER = (
+    "recipe attention phases steps later_share learned_weights feature_matching batch "
+    "learning_rate window width heads layers decoder_attention dropout"
+)
 
 
 @dataclass(frozen=True)
-class Settings:
+class Settings(Sizes):
+    width: int = 24
+    layers: int = 1
     recipe: str = "restore"
     attention: str = "S_C"
     phases: int = 3  # stop after this one
-    steps: int | None = None  # of the first phase; by the amount of data, if None
-    later_share: float = 0.12  # of those steps, and of the learning rate, for each later phase
+    later_share: float = 0.12  # of the first phase's steps and learning rate, for each later one
     learned_weights: bool = False  # of the losses
     feature_matching: bool = True  # else the plain adversarial loss
-    batch: int = 32
-    learning_rate: float = 4e-3
-    window: int = 24
-    width: int = 24
-    heads: int = 2
-    layers: int = 1
     decoder_attention: bool = False  # among the fine values, beside that to the coarse ones
     dropout: float = 0.0
 
@@ -36,12 +36,17 @@ class Settings:
             "a dropout from 0 to below 1": 0 <= self.dropout < 1,
             "a later_share above 0": self.later_share > 0,
         }
-        check_sizes("gat", self, needs)
+        self.check("gat", needs)
+
+    def __repr__(self) -> str:
+        return (
+            f"Settings({', '.join(f'{name}={getattr(self, name)!r}' for name in _ORDER.split())})"
+        )
 
     @classmethod
     def of(cls, preset: str = "default", **options: Any) -> "Settings":
         check_choice("preset", preset, PRESETS)
-        check_names("gat", cls, options, "preset", "checkpoint")
+        cls.check_names("gat", options, "preset", "checkpoint")
         by_recipe = _PAPER_RECIPE if (PRESETS[preset] | options).get("recipe") == "paper" else {}
         return cls(**by_recipe | PRESETS[preset] | options)
 

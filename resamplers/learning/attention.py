@@ -1,5 +1,7 @@
 """Attention blocks on (batch, time, width)."""
 
+import math
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -37,6 +39,49 @@ class Attention(nn.Module):
         )
         mixed = functional.scaled_dot_product_attention(query, key, value)
         return self.out(mixed.transpose(1, 2).flatten(2))
+
+
+class DualAttention(nn.Module):
+    """Attention over time and over channels side by side, with the same queries and keys.
+
+    Gives both results, `inner` channels each. With `keys`, time is pooled to that many of them,
+    so that the cost grows only with the length. A `length` makes the values of the channel
+    attention a mix over time, and not over channels.
+    """
+
+    def __init__(
+        self,
+        width: int,
+        inner: int,
+        heads: int = 1,
+        kernel: int = 1,
+        keys: int | None = None,
+        length: int | None = None,
+    ) -> None:
+        super().__init__()
+        self.heads, self.keys = heads, keys
+        self.project = Conv(width, (3 if length else 4) * inner, kernel)
+        self.over_time = nn.Linear(length, length) if length else None
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        parts = self.project(tokens)
+        if self.over_time is not None:
+            parts = torch.cat([parts, self.over_time(tokens.mT).mT], -1)
+        query, key, value, channels = parts.unflatten(-1, (4, self.heads, -1)).permute(
+            2, 0, 3, 1, 4
+        )
+        by_channel = channels @ (query.mT @ key / tokens.shape[1]).softmax(-2)
+        by_time = functional.scaled_dot_product_attention(
+            query, pooled(key, self.keys), pooled(value, self.keys)
+        )
+        return torch.cat([by_time, by_channel], 1).transpose(1, 2).flatten(2)
+
+
+def pooled(tokens: Tensor, count: int | None) -> Tensor:
+    """The means of equal stretches of the last axis but one, which leave about `count`."""
+    length = tokens.shape[-2]
+    size = math.gcd(length, 2 ** max(length // (count or length), 1).bit_length() // 2)
+    return tokens.unflatten(-2, (-1, size)).mean(-2) if size > 1 else tokens
 
 
 class Fusion(nn.Module):

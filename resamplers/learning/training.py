@@ -72,6 +72,7 @@ def train(
     *,
     checks: int = 10,
     anneal: bool = True,
+    patience: int | None = None,
     description: str = "Training",
     checkpoint: Checkpoint | None = None,
     stage: int = 1,
@@ -82,6 +83,7 @@ def train(
     The weights it starts with compete too, so training never makes the validation score worse.
     With a `checkpoint`, each check is saved, and the `stage` goes on from the last one. If only a
     part of the network is `chosen` by the score, the rest stays as the last step left it.
+    With `patience`, training ends after that many checks in a row that were not the best.
     """
     if checkpoint is not None and checkpoint.progress["stage"] > stage:
         return History()
@@ -107,6 +109,12 @@ def train(
             losses = {name: [] for name in losses}
             if checkpoint is not None:
                 run.save(checkpoint, stage)
+            if (
+                patience
+                and min(run.history.curves["validation"][-patience:]) > run.best_score
+                and len(run.history.steps) >= patience
+            ):
+                break
     if run.best:
         run.chosen.load_state_dict(run.best)
     network.eval()

@@ -19,16 +19,24 @@ def over_windows(
     length: int,
     run: Callable[..., Array],
     beside: Callable[[int, int], Array] | None = None,
+    *,
+    blend: bool = False,
+    batch: int | None = None,
 ) -> Array:
     """Apply `run`, from (windows, length) to (windows, length, factor), to the wanted intervals.
 
-    With all data visible, windows overlap by half and each gives its middle. With a finite
-    look-ahead, every interval has a window that ends where its sight does. `beside(start, stop)`
-    gives (series, intervals, width) to be cut alike, as a second argument.
+    With all data visible, windows overlap by half and each gives its middle or, to `blend`, fades
+    into the next, which leaves no seam. With a finite look-ahead, every interval has a window that
+    ends where its sight does. `beside(start, stop)` gives (series, intervals, width) to be cut
+    alike, as a second argument. `run` gets `batch` windows at a time.
     """
     start, count, margin = task.wanted.start, len(task.wanted), length // 4
+    blend &= task.lookahead is None
     if task.lookahead is not None:
         stride, before, skipped = 1, length - 1 - task.reach(margin), 0
+    elif blend:
+        stride, before = length // 2, 0
+        skipped = stride + (task.first + start) % stride
     elif task.values.shape[1] <= length:
         stride, before, skipped = length, 0, start
     else:
@@ -39,13 +47,18 @@ def over_windows(
     inputs = [cut(task.values, first, stop), *([beside(first, stop)] if beside else [])]
     views = [sliding_window_view(each, length, axis=1)[:, ::stride] for each in inputs]
     series, tiles = np.divmod(np.arange(views[0][..., 0].size), views[0].shape[1])
-    size = max(1, _BATCH_VALUES // (length * task.factor))
-    kept = [
-        run(*(view[series[at : at + size], tiles[at : at + size]] for view in views))
-        for at in range(0, len(series), size)
-    ]
-    middles = np.concatenate([fine[:, before : before + stride] for fine in kept])
-    return middles.reshape(len(task.values), -1, task.factor)[:, skipped:][:, :count]
+    size = batch or max(1, _BATCH_VALUES // (length * task.factor))
+    fine = np.zeros((len(task.values), views[0].shape[1] + 1, stride, task.factor))
+    rising = np.sin((np.arange(stride)[:, None] + 0.5) / stride * np.pi / 2) ** 2
+    for at in range(0, len(series), size):
+        rows, columns = series[at : at + size], tiles[at : at + size]
+        answers = run(*(view[rows, columns] for view in views))
+        if blend:
+            fine[rows, columns] += answers[:, :stride] * rising
+            fine[rows, columns + 1] += answers[:, stride:] * (1 - rising)
+        else:
+            fine[rows, columns] = answers[:, before : before + stride]
+    return fine.reshape(len(task.values), -1, task.factor)[:, skipped:][:, :count]
 
 
 def window_scale(windows: Array) -> tuple[Array, Array]:
@@ -67,21 +80,24 @@ def end_to_end(values: Array) -> Array:
     return cut(values, 0, values.shape[1] + 1).reshape(-1, *values.shape[2:])
 
 
+def counted(flags: Array, length: int) -> Array:
+    """How many flags are set in the window of `length` that starts at each place."""
+    counts = np.r_[0, flags.cumsum()]
+    return counts[length:] - counts[: max(len(counts) - length, 0)]
+
+
 @dataclass(frozen=True)
 class Windows:
-    """Where windows start that have no gap and are not flat."""
+    """Where windows start."""
 
     starts: Array
     length: int
 
     @classmethod
     def of(cls, values: Array, length: int) -> "Windows":
-        def in_windows(flags: Array) -> Array:
-            counts = np.r_[0, flags.cumsum()]
-            return counts[length - 1 :] - counts[: max(len(counts) - length + 1, 0)]
-
+        """Those that have no gap and are not flat."""
         steps = np.diff(values)
-        usable = (in_windows(np.isnan(steps)) == 0) & (in_windows(steps != 0) > 0)
+        usable = (counted(np.isnan(steps), length - 1) == 0) & (counted(steps != 0, length - 1) > 0)
         return cls(np.flatnonzero(usable), length)
 
     def draw(self, count: int) -> Array:

@@ -6,6 +6,13 @@ import pytest
 
 from finestep.resamplers import METHODS, downsample, fit
 
+# The methods that must be fitted, and options that keep them quick.
+SMALL = {
+    "gat": {},
+    "csdi": {"visits": 3, "width": 8},
+    "unet": {"window": 8, "width": 4, "layers": 1},
+}
+
 
 def _series(values, start="2025-01-01", freq="h", tz=None, name=None):
     index = pd.date_range(start, periods=len(values), freq=freq, tz=tz)
@@ -17,10 +24,14 @@ def _trained(name, kind, to):
     minutes = np.arange(600 * 60)
     values = 2 + np.sin(minutes / 180) + np.random.default_rng(0).normal(0, 1, len(minutes))
     fine = downsample(_series(values, freq="min"), to, kind=kind)
-    options = {"fine": fine, "visits": 3, "width": 8} if name == "csdi" else {}
+    options = SMALL[name] | ({} if name == "gat" else {"fine": fine})
     model = fit(name, downsample(fine, "1h", kind=kind), to, kind=kind, steps=15, **options)
     if name == "gat":  # however little it has learnt, its network must take part
         model.recipe.generator.trust.fill_(1)
+    if name == "unet":
+        model.parts["own"].trust[:] = 1
+        weight = model.parts["own"].network.backbone.out.weight.detach().numpy()
+        weight += np.random.default_rng(0).normal(0, 0.2, weight.shape)
     return model
 
 
@@ -34,7 +45,7 @@ def method(request):
     """Each method, for a kind of value and a fine step. Those that learn are fitted beforehand."""
 
     def ready(kind="mean", to="15min"):
-        if request.param not in ("gat", "csdi"):
+        if request.param not in SMALL:
             return request.param
         to = "15min" if request.param == "gat" else to  # gat takes any factor
         return _trained(request.param, "instant" if kind in ("instant", "angle") else "mean", to)

@@ -7,7 +7,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from finestep.resamplers import METHODS, downsample, upsample
 
-every_method = pytest.mark.parametrize("name", [name for name in METHODS if name != "csdi"])
+every_method = pytest.mark.parametrize(
+    "name", [name for name in METHODS if name not in ("csdi", "unet")]
+)
 
 
 @every_method

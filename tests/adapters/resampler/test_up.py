@@ -40,8 +40,8 @@ def test_two_hours_are_eight_steps_as_entities(bench):
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("delay", [0, 2])
 def test_every_method_gives_the_librarys_numbers(make_bench, tmp_path, method, delay):
-    if method in ("gat", "csdi"):
-        fine = upsample(HOURS, "15min", method="realistic") if method == "csdi" else None
+    if method in ("gat", "csdi", "unet"):
+        fine = None if method == "gat" else upsample(HOURS, "15min", method="realistic")
         fit(method, HOURS, "15min", fine=fine, steps=8).save(method := str(tmp_path / "model"))
     got = through(make_bench(), VALUES, 60, method=method, delay=delay, seed=5)
     expected = upsample(HOURS, "15min", method=method, lookahead=delay, seed=5)
