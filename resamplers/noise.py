@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+_CHUNK = 8192  # pairs of numbers that are made at once, within the cache
 _FINGERPRINT_LEVELS = 251.327  # no round ratio of two readings lies on a level's edge
 
 
@@ -39,12 +40,12 @@ class Noise:
         """Standard normal numbers (series, count, width) for the clock positions from `first`."""
         positions = np.arange(first, first + count, dtype=np.int64).view(np.uint64)
         states = _mix(_mix(self.keys[:, None] + positions * _GOLDEN) ^ np.asarray(salt, np.uint64))
-        pairs = np.arange(1, (width + 1) // 2 + 1, dtype=np.uint64)
-        halves = _mix(states[..., None] + pairs * _GOLDEN).view(np.uint32)
-        uniform = ((halves >> 9).astype(np.float32) + 0.5) * np.float32(2.0**-23)
-        radius = np.sqrt(-2 * np.log(uniform[..., ::2]))
-        angle = np.float32(2 * np.pi) * uniform[..., 1::2]
-        return np.concatenate([radius * np.cos(angle), radius * np.sin(angle)], -1)[..., :width]
+        flat, pairs = states.reshape(-1), (width + 1) // 2
+        numbers = np.empty((len(flat), 2 * pairs), np.float32)
+        rows = _CHUNK // pairs + 1
+        for at in range(0, len(flat), rows):
+            _box_muller(flat[at : at + rows], numbers[at : at + rows])
+        return numbers.reshape(*states.shape, 2 * pairs)[..., :width]
 
     def fingerprint(self, values: NDArray[Any]) -> NDArray[Any]:
         """A salt for each of `values[:, 2:]`, from its last two changes.
@@ -59,6 +60,20 @@ class Noise:
         levels = (share * _FINGERPRINT_LEVELS + 0.4321).astype(np.uint64)
         levels[self.grouped] = 0
         return levels
+
+
+def _box_muller(states: NDArray[Any], numbers: NDArray[Any]) -> None:
+    """Fill each row of `numbers` with standard normal ones that follow from its state."""
+    pairs = numbers.shape[1] // 2
+    bits = _mix(states[:, None] + np.arange(1, pairs + 1, dtype=np.uint64) * _GOLDEN)
+    radius, angle = (
+        ((half.astype(np.uint32) >> 9).view(np.int32).astype(np.float32) + 0.5) * 2.0**-23
+        for half in (bits, bits >> 32)
+    )
+    radius = np.sqrt(-2 * np.log(radius))
+    angle *= np.float32(2 * np.pi)
+    np.multiply(radius, np.cos(angle), out=numbers[:, :pairs])
+    np.multiply(radius, np.sin(angle), out=numbers[:, pairs:])
 
 
 def _mix(state: NDArray[Any]) -> NDArray[Any]:

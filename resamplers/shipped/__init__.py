@@ -1,7 +1,7 @@
 """`auto` and `realistic`: small pretrained networks that correct the spline. No torch needed."""
 
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -54,7 +54,8 @@ class Auto(Model):
     def best_guess(self, task: Task, features: Features) -> tuple[Array, Array | float]:
         """The fine values, and the share of the usual uncertainty that guides leave."""
         base = baseline(task)
-        coefficients = network.guess(self.weights, features.columns, task.instant)
+        guess = partial(network.guess, self.weights, instant=task.instant)
+        coefficients = network.in_chunks(guess, features.columns)
         shape = coefficients.T @ network.polynomials(task.factor, task.instant)
         fine = base + shape.reshape(base.shape) * features.scale[..., None]
         if self.calibration is not None:
@@ -107,13 +108,15 @@ class Realistic(Auto):
             task.first + task.wanted.start - 1, len(task.wanted) + 1, LATENT + BINS, salt
         )
         latent = np.concatenate([noise[:, :-1, :LATENT], noise[:, 1:, :LATENT]], axis=-1)
-        departure = network.texture(
-            self.weights,
-            network.mood(self.weights, features.columns),
-            latent.reshape(-1, 2 * LATENT).T,
-            noise[:, 1:, LATENT:].reshape(-1, BINS).T,
-        )
-        shape = (departure.T @ network.bins(task.factor, task.instant)).reshape(fine.shape)
+        white = noise[:, 1:, LATENT:].reshape(-1, BINS)
+        bins = network.bins(task.factor, task.instant)
+
+        def parts(columns: Array, *noises: Array) -> Array:
+            moods = network.mood(self.weights, columns)
+            return bins.T @ network.texture(self.weights, moods, *noises)
+
+        inputs = features.columns, latent.reshape(-1, 2 * LATENT).T, white.T
+        shape = network.in_chunks(parts, *inputs).T.reshape(fine.shape)
         roughness = 1.0 if self.calibration is None else self.calibration.roughness
         return fine + shape * (features.scale[..., None] * left * roughness)
 

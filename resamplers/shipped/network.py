@@ -3,7 +3,7 @@
 Weights are (outputs, inputs), and data is (features, examples).
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 from typing import Any
 
@@ -18,6 +18,14 @@ Weights = Mapping[str, Any]
 SHAPES = 6  # polynomials that a best guess is made of
 BINS = 60  # parts of an interval that a draw is made of
 LATENT = 8  # random numbers for each interval that shape its draw and the next one
+CHUNK = 512
+
+
+def in_chunks(network: Callable[..., Array], *inputs: Array) -> Array:
+    """`network(*inputs)`, on so few examples at a time that its layers stay in the cache."""
+    starts = range(0, inputs[0].shape[1], CHUNK)
+    parts = [network(*(each[:, at : at + CHUNK] for each in inputs)) for at in starts]
+    return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=1)
 
 
 def gated(weights: Weights, name: str, features: Any) -> Any:
@@ -40,7 +48,7 @@ def mood(weights: Weights, features: Any) -> Any:
 def texture(weights: Weights, moods: Any, latent: Any, white: Any) -> Any:
     """A draw's departure from the best guess (BINS, examples), for unit normal noise."""
     hidden = _affine(weights, "texture.noise", latent) + moods[1:]
-    hidden = _relu(weights, "texture.second", hidden.clip(min=0))
+    hidden = _relu(weights, "texture.second", _positive(hidden))
     shape = _affine(weights, "texture.shape", hidden)
     flicker = _affine(weights, "texture.flicker", hidden) * white
     return (shape + flicker) * 2 ** moods[0].clip(-10, 4)
@@ -80,4 +88,11 @@ def _affine(weights: Weights, name: str, inputs: Any) -> Any:
 
 
 def _relu(weights: Weights, name: str, inputs: Any) -> Any:
-    return _affine(weights, name, inputs).clip(min=0)
+    return _positive(_affine(weights, name, inputs))
+
+
+def _positive(values: Any) -> Any:
+    """In place where no gradient is needed. Against a row, numpy is faster than against a number."""
+    if isinstance(values, np.ndarray):
+        return np.maximum(values, np.zeros(values.shape[1], values.dtype), out=values)
+    return values.clip(min=0)
