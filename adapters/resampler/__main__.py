@@ -9,7 +9,7 @@ from typing import Any
 
 import mosaik_api_v3
 
-from .inbox import Inputs
+from ..simulators.base import Inputs
 from .simulator import Resampler
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from finestep.resamplers.contract import SAMPLED
 from finestep.resamplers.task import Array
 
-from .inbox import Inputs
+from ..simulators.base import Inputs
 from .lane import Lane
 from .options import Series, Timing
 

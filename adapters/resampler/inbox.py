@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from numbers import Real
 from typing import Any, NoReturn
 
@@ -11,9 +12,9 @@ from finestep.resamplers.errors import InputError
 from finestep.resamplers.frames import LARGEST
 from finestep.resamplers.task import Array
 
+from ..simulators.base import Inputs
 from .options import ADDITIVE, Series, numbers
 
-Inputs = dict[str, dict[str, dict[str, Any]]]
 _NOTHING: dict[str, Any] = {}
 
 
@@ -32,8 +33,9 @@ class Inbox:
     def read(self, time: int, inputs: Inputs) -> Array | None:
         """Update `values`, and return what they were if a source sent something else."""
         self.time, self._ports = time, self._port(inputs, "value")
-        if self._ports == self._held:  # most steps: mosaik repeats what it has cached
-            return None
+        with suppress(TypeError, ValueError):  # what cannot be compared is refused below
+            if self._ports == self._held:  # most steps: mosaik repeats what it has cached
+                return None
         for held, port in zip(self._held, self._ports, strict=True):
             held.update(port)
         try:

@@ -8,7 +8,8 @@ import numpy as np
 from finestep.resamplers.contract import Rules, outside_bounds
 from finestep.resamplers.task import Array
 
-from .inbox import Inbox, Inputs
+from ..simulators.base import Inputs
+from .inbox import Inbox
 from .options import Series, Timing
 
 

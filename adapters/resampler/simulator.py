@@ -1,5 +1,6 @@
 """The Resampler as mosaik sees it. `docs/mosaik.md` is its manual."""
 
+import gc
 from collections import defaultdict
 from typing import Any
 
@@ -8,8 +9,8 @@ import mosaik_api_v3
 from finestep.resamplers.errors import InputError, check_count
 from finestep.resamplers.model import Model
 
+from ..simulators.base import Inputs
 from .down import Down
-from .inbox import Inputs
 from .lane import Lane
 from .options import DEFAULTS, Series, Timing, make_series
 from .pace import Pace
@@ -100,15 +101,23 @@ class Resampler(mosaik_api_v3.Simulator):
         return next_time
 
     def get_data(self, outputs: dict[str, list[str]]) -> Any:
+        # A fresh dictionary for each entity holds no cycle, yet would start the collector often.
+        collecting = gc.isenabled()
+        gc.disable()
+        try:
+            return self._outputs(outputs)
+        finally:
+            if collecting:
+                gc.enable()
+
+    def _outputs(self, outputs: dict[str, list[str]]) -> Any:
         if self._asked is None:  # mosaik asks for the same in every step
             self._asked = {attr for attrs in outputs.values() for attr in attrs}
         data: dict[str, dict[str, Any]] = {}
         for eid, series in self._waiting.items():
             data[eid] = {"value": series.idle, "forecast": [series.idle]}
         for lane in self._lanes:
-            data.update(
-                {eid: {"value": sent} for eid, sent in zip(lane.eids, lane.sent, strict=True)}
-            )
+            data.update(zip(lane.eids, [{"value": sent} for sent in lane.sent], strict=True))
             if "event" in self._asked and lane.fresh:
                 for eid, sent in zip(lane.eids, lane.sent, strict=True):
                     data[eid]["event"] = sent

@@ -11,7 +11,7 @@ from finestep.resamplers.noise import Noise
 from finestep.resamplers.stream import Stream
 from finestep.resamplers.task import Array, Task
 
-from .inbox import Inputs
+from ..simulators.base import Inputs
 from .lane import Lane
 from .options import ADDITIVE, Series, Timing
 

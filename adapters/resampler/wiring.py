@@ -1,10 +1,12 @@
 """`connect`: `world.connect` with a Resampler in between."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from numbers import Real
 from typing import Any
 
 import mosaik
+import numpy as np
 from mosaik.scenario import Entity
 from mosaik.starters import PythonStarter
 
@@ -48,8 +50,13 @@ def connect(
             also takes a mapping by the source's attribute. `forecast` names an attribute of the
             source that holds a list of its next values.
     """
+    if not isinstance(world, mosaik.World):
+        raise InputError(
+            f"connect takes a mosaik.World first, and got {type(world).__name__}. In an "
+            "AsyncWorld, start the Resampler and connect its Series entities yourself."
+        )
     pairs = [(attr, attr) if isinstance(attr, str) else tuple(attr) for attr in attrs]
-    _check_options(options, [attr for attr, _ in pairs])
+    _check_options(options, pairs)
     guide_ports: Any = [guides] if guides and isinstance(guides[0], Entity) else guides
     converted: dict[str, Any] = {} if transform is None else {"transform": transform}
     created = []
@@ -59,15 +66,19 @@ def connect(
                 name: value.get(attr, DEFAULTS.get(name)) if isinstance(value, Mapping) else value
                 for name, value in options.items()
             }
-            if initial_data and attr in initial_data:
-                own.setdefault("initial", initial_data[attr])
+            if initial_data and (initial := initial_data.get(attr)) is not None:
+                own.setdefault("initial", transform(initial) if transform else initial)
             # A finished mean can leave a tick early on a shifted connection, which closes loops.
             early = _is_down(from_step, to_step) and own.get("label") != "end"
             early = early and own.get("kind", "mean") in (*ADDITIVE, "step" if time_shifted else "")
             settings = {"from_step": from_step, "to_step": to_step, "start": start, "early": early}
             link = _Link(world, sender, attr, receiver, receiver_attr)
+            forecast = own.pop("forecast", None)
             entity = link.make_entity(simulator, settings, guide_ports, own)
             world.connect(sender, entity, (attr, "value"), **converted)
+            if forecast is not None:
+                each = {key: partial(_convert_each, value) for key, value in converted.items()}
+                world.connect(sender, entity, (forecast, "forecast"), **each)
             link.send(entity, own, int(time_shifted or early))
             created.append(entity)
     return created
@@ -96,7 +107,6 @@ class _Link:
         own: dict[str, Any],
     ) -> Entity:
         world, sender = self.world, self.sender
-        forecast = own.pop("forecast", None)
         # Cycles are found between simulators, so one instance serves one pair of them.
         key = (sender.sid, self.receiver.sid, simulator, *(guide.sid for guide, _ in guides))
         key += (repr(settings),)
@@ -115,8 +125,6 @@ class _Link:
         entity = instances[key].Series(eid=label, name=name, **own)
         if new and source_type == "time-based":
             world.connect(sender, entity, (self.attr, "tick"))
-        if forecast is not None:
-            world.connect(sender, entity, (forecast, "forecast"))
         if len({guide.full_id for guide, _ in guides}) < len(guides):
             raise InputError("mosaik merges two guides from one entity. Use one, or two entities.")
         for guide, guide_attr in guides:
@@ -134,12 +142,26 @@ class _Link:
         self.world.connect(entity, self.receiver, (output, self.receiver_attr), **shift)
 
 
+def _convert_each(transform: Callable[[Any], Any], values: Any) -> Any:
+    """A forecast has the unit of its value, so it needs the same `transform`."""
+    if np.ndim(values) != 1:
+        return values  # nothing yet, or a fault that the Resampler names
+    return [None if value is None else transform(value) for value in values]
+
+
 def _is_down(from_step: Any, to_step: Any) -> bool:
     return isinstance(from_step, Real) and isinstance(to_step, Real) and from_step < to_step
 
 
 def _paired(source: Entities, destination: Entities) -> list[tuple[Entity, Entity]]:
-    senders, receivers = ([e] if isinstance(e, Entity) else list(e) for e in (source, destination))
+    senders, receivers = (
+        list(e) if isinstance(e, Iterable) else [e] for e in (source, destination)
+    )
+    for stranger in [e for e in (*senders, *receivers) if not isinstance(e, Entity)][:1]:
+        raise InputError(
+            f"connect joins entities, and got {type(stranger).__name__}. "
+            "Make one first, as in simulator.Model()."
+        )
     if 1 in (len(senders), len(receivers)):
         return [(sender, receiver) for sender in senders for receiver in receivers]
     if len(senders) != len(receivers):
@@ -150,9 +172,15 @@ def _paired(source: Entities, destination: Entities) -> list[tuple[Entity, Entit
     return list(zip(senders, receivers, strict=True))
 
 
-def _check_options(options: dict[str, Any], attrs: list[str]) -> None:
-    if not attrs:
-        raise InputError('No attribute to connect. Name one, as in ("p_mw", "P_load[MW]").')
+def _check_options(options: dict[str, Any], pairs: list[tuple[str, ...]]) -> None:
+    if set(map(len, pairs)) != {2}:
+        raise InputError('Name each attribute to connect, as in "p_mw" or ("p_mw", "P_load[MW]").')
+    for name in {"weak", "async_requests"} & options.keys():
+        raise InputError(
+            f"{name} ties simulators within one step, and these differ in step. Leave it out: "
+            "a loop that goes up and comes down closes by itself, and any other by time_shifted."
+        )
+    attrs = [attr for attr, _ in pairs]
     for name, value in options.items():
         check_choice("option", name, [*DEFAULTS, "forecast"])
         for attr in value if isinstance(value, Mapping) else ():

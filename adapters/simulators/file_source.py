@@ -96,7 +96,7 @@ def _edges(reading: Reading, start: str | None, resolution_s: float) -> np.ndarr
     index = reading.gapless().index
     edges = index[:1].append(shifted(index, reading.step, 1))
     try:
-        zero = edges[0] if start is None else pd.Timestamp(datetime.fromisoformat(start))
+        zero = edges[0] if start is None else pd.Timestamp(datetime.fromisoformat(str(start)))
         zero = zero if zero.tz else zero.tz_localize(index.tz)
     except Exception as error:  # the zone libraries have no error type in common
         raise InputError(

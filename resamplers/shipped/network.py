@@ -92,7 +92,7 @@ def _relu(weights: Weights, name: str, inputs: Any) -> Any:
 
 
 def _positive(values: Any) -> Any:
-    """In place where no gradient is needed. Against a row, numpy is faster than against a number."""
+    """In place where no gradient is needed. numpy compares faster with a row than a number."""
     if isinstance(values, np.ndarray):
         return np.maximum(values, np.zeros(values.shape[1], values.dtype), out=values)
     return values.clip(min=0)

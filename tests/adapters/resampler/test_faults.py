@@ -3,6 +3,8 @@ import subprocess
 import sys
 import time
 
+import numpy as np
+import pandas as pd
 import pytest
 
 from finestep.adapters import connect
@@ -25,6 +27,7 @@ UP = {"from_step": 3600, "to_step": 900}
         ({"delay": -1}, r"delay must be"),
         ({"lookahead": 1}, r"Unknown option 'lookahead'.*delay"),
         ({"location": (48, 9)}, r"needs a `start` with a zone"),
+        ({"weak": True}, r"weak ties simulators.*time_shifted"),
         ({"to_step": 7200, "delay": 1}, r"delay is for upsampling"),
     ],
 )
@@ -32,6 +35,30 @@ def test_wrong_settings_fail_before_the_run(make_bench, options, message):
     bench = make_bench()
     with pytest.raises(InputError, match=message):
         connect(bench.world, bench.source([1]), bench.sink(), "a", **{**UP, **options})
+
+
+def test_connect_names_a_wrong_argument(make_bench):
+    bench = make_bench()
+    source, sink = bench.source([1]), bench.sink()
+    for arguments, message in (
+        ((source, sink, "a"), "mosaik.World first, and got Entity"),
+        ((bench.world, bench.simulator(), sink, "a"), "got ModelFactory"),
+        ((bench.world, source, sink, ("a", "b", "c")), "Name each attribute"),
+    ):
+        with pytest.raises(InputError, match=message):
+            connect(*arguments, **UP)
+
+
+def test_a_transform_reaches_the_forecast_and_the_initial_data(bench):
+    hours, sinks = [1.0, 4.0, 2.0, 3.0], [bench.sink(), bench.sink()]
+    for sink, unit in zip(sinks, (1, 1000), strict=True):
+        later = [[value * unit for value in hours[at:]] for at in range(4)]
+        source = bench.source([values[0] for values in later], later=later)
+        options = {"forecast": "later", "time_shifted": True, "initial_data": {"a": 7 * unit}}
+        connect(bench.world, source, sink, "a", transform=lambda v, u=unit: v / u, **UP, **options)
+    bench.run(4 * 3600)
+    assert bench.got(sinks[1]) == pytest.approx(bench.got(sinks[0]))
+    assert bench.got(sinks[1])[0] == 7
 
 
 def wire(bench, as_entities, source, to_step=900, from_step=3600, **options):
@@ -70,7 +97,9 @@ def test_a_total_that_does_not_come_is_not_counted_again(bench):
         bench.run(3 * 3600)
 
 
-@pytest.mark.parametrize("value", ["7", float("inf"), float("nan"), None, [1], {}])
+@pytest.mark.parametrize(
+    "value", ["7", float("inf"), float("nan"), None, [1], {}, pd.NA, np.ones(2)]
+)
 @pytest.mark.parametrize("to_step", [900, 7200])
 def test_a_bad_value_names_the_source_and_the_time(bench, value, to_step):
     wire(bench, False, bench.source([1, 2, value]), to_step)
