@@ -47,6 +47,23 @@ app = typer.Typer(
 )
 
 
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"finestep {version('finestep')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _program(
+    version: Annotated[
+        bool, Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    pass
+
+
 def main() -> None:
     app(prog_name="finestep")
 
@@ -95,7 +112,8 @@ def upsample(
     method: Annotated[
         str,
         Option(
-            help="auto (least error), realistic, spline, linear, hold, gp, gat, or a model file."
+            help="auto (least error), realistic, spline, linear, hold, gp, gat, or the file of a "
+            "model that `fit` made, such as a unet."
         ),
     ] = "auto",
     guides: Guides = None,
@@ -214,13 +232,12 @@ def fit(
         str | None,
         Option(metavar="STEP", help="The step to upsample to. Without it, a model for `fill`."),
     ] = None,
-    method: Annotated[str, Option(help="The method to train.")] = "gat",
+    method: Annotated[
+        str, Option(help="gat; with --fine also unet, csdi, auto or realistic; wgan to fill.")
+    ] = "gat",
     fine: Annotated[
         Path | None, Option(help="Measured values at the step --to, for a part of the span.")
     ] = None,
-    guides: Guides = None,
-    guide_column: GuideColumn = None,
-    guide_label: GuideLabel = None,
     option: Annotated[
         list[str] | None, Option(metavar="NAME=VALUE", help="A setting of the method.")
     ] = None,
@@ -238,8 +255,8 @@ def fit(
 
     from . import inputs, outputs, summary
 
-    outputs.check_files([output], [source.file, fine, guides])
-    data = inputs.learnable(inputs.read(source))
+    outputs.check_files([output], [source.file, fine])
+    data, settings = inputs.learnable(inputs.read(source)), inputs.settings(option)
     model = resamplers.fit(
         method,
         data.frame,
@@ -247,10 +264,9 @@ def fit(
         kind=data.kinds,
         label=data.labels,
         step=str(data.step),
-        fine=inputs.fine(fine, source, data),
-        guides=inputs.guides(guides, guide_column, guide_label, source, data),
+        fine=inputs.fine(fine, source, data, whole="synthesise" in settings),
         seed=seed,
-        **inputs.settings(option),
+        **settings,
     )
     model.save(output)
     summary.tell(summary.understood(data), f"Wrote the {method} model to {output}.")

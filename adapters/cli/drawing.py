@@ -26,6 +26,9 @@ def draw(
     versions = {key: reading.relabelled("start") for key, reading in versions.items()}
     first = next(iter(versions.values()))
     names = first.frame.columns[first.frame.notna().any()]
+    names = [name for name in names if all(name in each.frame for each in versions.values())]
+    if not names:  # a model has given other channels than it got, so they are drawn alone
+        return draw(path, dict(list(versions.items())[1:]), title, text, table)
     rows = [_panels(versions, name) for name in names[:COLUMNS]]
     if len(names) > COLUMNS:
         title = f"{title} (the first {COLUMNS} of {len(names)} columns)"

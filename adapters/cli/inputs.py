@@ -66,11 +66,13 @@ def guides(
     return _beside(guide, data, path).frame.dropna(axis=1, how="all")
 
 
-def fine(path: Path | None, source: Source, data: Reading) -> pd.DataFrame | None:
+def fine(path: Path | None, source: Source, data: Reading, whole: bool) -> pd.DataFrame | None:
+    """Unless it is wanted `whole`, a file with all of the data's columns gives only those."""
     if path is None:
         return None
     measured = read_series(path, label=_by_name(source.label).get("*"), **_habits(source))
-    return _beside(measured, data, path).frame
+    frame, names = _beside(measured, data, path).frame, list(data.natures)
+    return frame[names] if set(names) <= set(frame) and not whole else frame
 
 
 def _habits(source: Source) -> dict[str, Any]:

@@ -9,13 +9,13 @@ import pandas as pd
 
 from finestep.resamplers import METHODS, InputError, scores
 from finestep.resamplers.clock import Step
-from finestep.resamplers.methods import resolve
+from finestep.resamplers.methods import method_class, resolve
 from finestep.resamplers.progress import track
 
 from ..files import Reading
 from ..files.resample import coarsen, refine
 
-_UNTRAINED = ("hold", "linear", "spline", "gp", "auto", "realistic")
+_ON_TORCH = ("gat", "unet", "csdi")  # known to need training, and slow to import
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,8 @@ class Trial:
 
 
 def untrained() -> list[str]:
-    return [name for name in _UNTRAINED if name in METHODS]
+    classes = {name: method_class(name) for name in METHODS if name not in _ON_TORCH}
+    return [name for name, each in classes.items() if not (each.needs_fine or each.trains_itself)]
 
 
 def compare(data: Reading, start: str, to: str | None, methods: Sequence[str], seed: int) -> Trial:
@@ -42,9 +43,10 @@ def compare(data: Reading, start: str, to: str | None, methods: Sequence[str], s
     rows, results = [], {}
     for name in track(models, "Scoring", len(models)):
         began = time.perf_counter()
-        result = refine(coarse, str(truth.step), method=name, seed=seed)
+        method = name if isinstance(models[name], type) else models[name]
+        result = refine(coarse, str(truth.step), method=method, seed=seed)
         seconds = time.perf_counter() - began
-        results[name] = replace(result, frame=result.frame.reindex(truth.gapless().index))
+        results[name] = replace(result, frame=result.frame.reindex_like(truth.gapless()))
         rows.append({"method": name, **_scores(results[name].frame, truth), "seconds": seconds})
     table = pd.DataFrame(rows).sort_values("error_percent", kind="stable", ignore_index=True)
     control = table.iloc[0]

@@ -38,7 +38,7 @@ def written(before: Reading, after: Reading, method: str | None, output: Path) -
     target = "standard output" if str(output) == "-" else output
     by = f" by method {method}" if method else ""
     parts = [f"Wrote {len(after.frame):,} rows, step {after.step},{by} to {target}", _gaps(after)]
-    given, got = energy(before), energy(after)
+    given, got = energy(before).align(energy(after), "inner")
     pairs = [
         f"{quote(name)} in {given[name]:.10g}, out {got[name]:.10g}"
         + " (value x hours)" * (before.natures[name] in ("mean", "step"))

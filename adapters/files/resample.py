@@ -109,9 +109,14 @@ def _apply(function: Any, reading: Reading, to: str, **options: Any) -> pd.DataF
 
 def _joined(reading: Reading, parts: list[pd.DataFrame], step: Step) -> Reading:
     frame = parts[0] if len(parts) == 1 else pd.concat(parts, axis=1, sort=True)
+    kept = [name for name in reading.natures if name in frame]
+    made = [name for name in frame if name not in reading.natures]  # by a model that synthesises
     if len(parts) > 1:
-        frame = frame[reading.frame.columns]
-    return replace(reading, frame=frame, step=step)
+        frame = frame[kept + made]
+    like = "instant" if reading.having("instant") and not reading.having("mean", "sum") else "mean"
+    natures = {name: reading.natures.get(name, like) for name in frame}
+    labels = {name: reading.labels.get(name, min(reading.labels.values())) for name in frame}
+    return replace(reading, frame=frame, step=step, natures=natures, labels=labels)
 
 
 def _states(reading: Reading, initial: Mapping[str, float]) -> Reading:

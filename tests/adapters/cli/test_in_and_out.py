@@ -167,3 +167,7 @@ def test_a_private_file_stays_private(finestep, save, tmp_path):
     (tmp_path / "out.csv").touch(0o600)
     finestep("upsample in.csv --to 15min -o out.csv")
     assert (tmp_path / "out.csv").stat().st_mode & 0o777 == 0o600
+
+
+def test_the_version(finestep):
+    assert re.fullmatch(r"finestep \d+\.\d+\S*\n", finestep("--version").stdout)

@@ -214,3 +214,15 @@ def test_score_ranks_and_recommends(finestep, save, wave):
     assert f"for control: {table.index[0]}." in result.stdout
     assert "for grid studies: hold" not in result.stdout
     assert "'price'" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("option", "columns"), [("", ["p_kw"]), ("--option synthesise=loss", ["p_kw", "loss"])]
+)
+def test_a_unet_synthesises_only_when_asked(finestep, save, load, wave, option, columns):
+    save("fine.csv", step="15min", p_kw=wave, loss=wave**2)
+    save(p_kw=wave.reshape(-1, 4).mean(1))
+    finestep(f"fit in.csv --to 15min --method unet --fine fine.csv --option steps=2 {option} -o m")
+    finestep("upsample in.csv --to 15min --method m -o out.csv --plot check.html")
+    assert list(load()) == columns
+    assert_allclose(load()["p_kw"].mean(), wave.mean())
