@@ -5,6 +5,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from datetime import UTC
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -38,6 +39,7 @@ class UnderSky(Model):
         if isinstance(model, type) or not model.takes_guides:
             raise InputError(f"{model.name!r} cannot use a location. Leave it out, or use 'auto'.")
         self.model, self.place = model, (latitude, longitude)
+        self._latest: tuple[Any, Array] = (None, np.empty(0))  # every block asks for the same
 
     def history(self, step_s: float) -> int:
         return self.model.history(step_s)
@@ -66,11 +68,13 @@ class UnderSky(Model):
     def sun(self, task: Task) -> Array:
         """(3, intervals, factor): clear-sky irradiance, cos(zenith), and the share of sun."""
         first, length = task.first, task.values.shape[1]
-        chunks = [
-            _sun(self.place, number, task.step_s, task.offset_s, task.factor, task.instant)
-            for number in range(first // _CHUNK, (first + length - 1) // _CHUNK + 1)
-        ]
-        return np.concatenate(chunks, axis=1)[:, first % _CHUNK :][:, :length]
+        numbers = range(first // _CHUNK, (first + length - 1) // _CHUNK + 1)
+        clock = task.step_s, task.offset_s, task.factor, task.instant
+        asked, sun = self._latest
+        if asked != (numbers, clock):
+            sun = np.concatenate([_sun(self.place, n, *clock) for n in numbers], axis=1)
+            self._latest = (numbers, clock), sun
+        return sun[:, first % _CHUNK :][:, :length]
 
 
 def close_components(fine: Array, names: Sequence[Hashable], height: Array, instant: bool) -> bool:

@@ -1,5 +1,7 @@
 """What the other days say about each step. A day's own values never enter its pattern."""
 
+from functools import cache
+
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
@@ -10,20 +12,28 @@ from .runs import interpolate
 
 PROFILE_DAYS = 10.0
 HOUR_S = 3600.0
+BLOCK_DAYS = 32  # that one matrix product sums; scipy.signal would take longer to load
 
 
 def other_days(grids: Array, memory_days: float) -> Array:
     """For grids (..., days, slots), the sum of the other days, fading with their distance."""
-    kept = np.exp(-1 / memory_days)
-    rows = np.moveaxis(grids, -2, 0)
-    sums = np.zeros(rows.shape)
+    fades = _fades(memory_days)
+    sums = np.zeros(grids.shape)
     for order in (slice(None), slice(None, None, -1)):
-        carried = np.zeros(rows.shape[1:])
-        for row, total in zip(rows[order], sums[order], strict=True):
-            total += carried
-            carried += row
-            carried *= kept
-    return np.moveaxis(sums, 0, -2)
+        rows, totals, carried = grids[..., order, :], sums[..., order, :], sums[..., :1, :] * 0
+        for at in range(0, rows.shape[-2], BLOCK_DAYS):
+            block = np.concatenate([carried, rows[..., at : at + BLOCK_DAYS, :]], axis=-2)
+            faded = fades[: block.shape[-2], : block.shape[-2]] @ block
+            totals[..., at : at + BLOCK_DAYS, :] += faded[..., :-1, :]
+            carried = faded[..., -1:, :]
+    return sums
+
+
+@cache
+def _fades(memory_days: float) -> Array:
+    """From what was carried into a block and from its days, to what reaches each and the next."""
+    lags = np.arange(BLOCK_DAYS + 1)[:, None] - np.r_[0, np.arange(BLOCK_DAYS)]
+    return np.tril(np.exp(-lags.clip(0) / memory_days))
 
 
 def weighed(values: Array, days: Days) -> Array:
