@@ -2,65 +2,85 @@
 
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from finestep.adapters.output.series import write_series
+from finestep.resamplers import METHODS, Model
 
 from ..setting import Setting
-from .timing import Row, compare_processes
+from .inputs import TENTHS, WEEK_H, YEAR, YEAR_H, made_up_loads, quarters, ready, shapes, with_gaps
+from .timing import TENTH, Cost, Row, compared, least_costs
 
 COMMAND = [sys.executable, "-m", "finestep.adapters.cli"]
 SCRIPT = """import sys, pandas as pd
 data = pd.read_csv(sys.argv[1], index_col=0, parse_dates=True)
-data.resample("15min").interpolate().to_csv(sys.argv[2])"""
-YEAR_H = 8760
+data.%s.to_csv(sys.argv[2])"""
+PEER = "pandas script"
+_UP = "resample('15min').interpolate()"
+
+
+@dataclass(frozen=True)
+class Case:
+    words: list[str]  # the command and its options
+    pandas: str | None  # what the script does with the file's data
+    prepare: Callable[[pd.DataFrame], pd.DataFrame] = pd.DataFrame.copy
+    every_size: bool = False  # else a year
+
+
+def cases(folder: Path) -> Iterator[tuple[str, Case]]:
+    for name in METHODS:
+        if isinstance(method := ready(name), Model):
+            method.save(method := str(folder / f"{name}.safetensors"))
+        words = ["upsample", "--to", "15min", "--method", method]
+        yield f"upsample, {name}", Case(words, _UP, every_size=name in ("spline", "auto"))
+    yield from {
+        "downsample": Case(["downsample", "--to", "1h"], "resample('1h').mean()", quarters, True),
+        "fill, linear": Case(["fill", "--method", "linear"], "interpolate()", with_gaps, True),
+        "fill, auto": Case(["fill"], "interpolate()", with_gaps),
+        "score": Case(["score", "--from", "1h"], None, quarters),
+    }.items()
 
 
 def rows(setting: Setting) -> Iterator[Row]:
-    """A row for each case: the least time and memory of several runs, in turn with its peer's."""
-    with tempfile.TemporaryDirectory() as folder:
-        out = f"{folder}/out.csv"
+    sizes = shapes(setting, 4 * WEEK_H)
+    width, hours = setting.pick((20, WEEK_H), *[(200, 10 * YEAR_H)] * 2)
+    wide, long, longer = "a year of 200 columns", "ten years of 4 columns", "100 years of 4 columns"
+    large = {wide: (sizes[YEAR][0], width), long: (hours, 4), longer: (10 * hours, 4)}
+    tenths = TENTHS | {longer: long}
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        out = str(folder / "out.csv")
 
-        def ours(file: str, method: str) -> list[str]:
-            return [*COMMAND, "upsample", file, "--to", "15min", "--method", method, "-o", out]
+        @cache
+        def file(prepare: Callable[[pd.DataFrame], pd.DataFrame], size: str) -> str:
+            path = folder / f"{prepare.__name__} {size}.csv"
+            # Without a zone, as the script could not read changing offsets.
+            data = prepare(made_up_loads(*(sizes | large)[size])).tz_convert(None)
+            write_series(data.round(3).shift(freq="1h"), path)
+            return str(path)
 
-        def script(file: str) -> list[str]:
-            return [sys.executable, "-c", SCRIPT, file, out]
+        # For each row, finestep's command and the script's.
+        pairs = {("--help", ""): ((*COMMAND, "--help"), (sys.executable, "-c", "import pandas"))}
+        for name, case in cases(folder):
+            more = list(large) if name == "upsample, spline" else []
+            for size in [*sizes, *more] if case.every_size else [YEAR]:
+                path = file(case.prepare, size)
+                script = (sys.executable, "-c", SCRIPT % case.pandas, path, out)
+                timed = case.pandas and size not in (long, longer)
+                pairs[name, size] = (*COMMAND, *case.words, path, "-o", out), script * bool(timed)
+        commands = {command: command for pair in pairs.values() for command in pair if command}
+        costs = least_costs(commands, setting.pick(1, 3, 7), setting.pick(0.1, 1, 20))
 
-        width, years = setting.pick((20, 1), (200, 10), (200, 10))
-        one, wide, long, longer = (
-            _hourly_file(Path(folder), *shape)
-            for shape in ((1, 1), (1, width), (years, 4), (10 * years, 4))
-        )
-        cases = [
-            ("--help", [*COMMAND, "--help"], "python -c pass", [sys.executable, "-c", "pass"]),
-            ("a year of one column, auto", ours(one, "auto"), "pandas script", script(one)),
-            (
-                f"a year of {width} columns, spline",
-                ours(wide, "spline"),
-                "pandas script",
-                script(wide),
-            ),
-            (
-                f"{10 * years} years of 4 columns",
-                ours(longer, "spline"),
-                "a tenth",
-                ours(long, "spline"),
-            ),
-        ]
-        for case in cases:
-            yield compare_processes(*case, repeats=setting.pick(1, 3, 7))
-
-
-def _hourly_file(folder: Path, years: int, columns: int) -> str:
-    """Loads with a daily shape and noise, to three decimals as a meter gives them."""
-    index = pd.date_range("2000-01-01", periods=years * YEAR_H, freq="h")
-    daily = 2 + np.sin(index.hour.to_numpy() * np.pi / 12)[:, None]
-    loads = daily * np.random.default_rng(0).lognormal(0, 0.3, (len(index), columns))
-    path = folder / f"{years}_{columns}.csv"
-    write_series(pd.DataFrame(loads.round(3), index).add_prefix("load_").add_suffix("_kw"), path)
-    return str(path)
+    for (name, size), (own, script) in pairs.items():
+        shape = dict(zip(("hours", "series"), (sizes | large).get(size, ()), strict=False))
+        yield compared(name, size, costs[own], PEER, costs.get(script, Cost(np.nan))) | shape
+        if size in tenths:
+            yield (
+                compared(name, size, costs[own], TENTH, costs[pairs[name, tenths[size]][0]]) | shape
+            )

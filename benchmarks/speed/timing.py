@@ -1,71 +1,104 @@
-"""Measuring two ways of doing one job, side by side."""
+"""Measuring ways of doing one job, side by side."""
 
 import subprocess
-import sys
+import tempfile
 import time
-from collections.abc import Callable, Sequence
-from typing import Any
+import tracemalloc
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
-import pandas as pd
 
 Row = dict[str, Any]
+Job = Callable[[], object]
+Key = TypeVar("Key", bound=Hashable)
+
+TENTH = "a tenth"  # what a row of growth is held against
 
 
-def least_seconds(*jobs: Callable[[], object], repeats: int) -> list[float]:
-    """The jobs run in turn, so that a busy moment does not favour one."""
-
-    def seconds(job: Callable[[], object]) -> float:
-        started = time.perf_counter()
-        job()
-        return time.perf_counter() - started
-
-    return np.min([[seconds(job) for job in jobs] for _ in range(repeats)], axis=0).tolist()
+class Cost(NamedTuple):
+    seconds: float
+    memory_mb: float = np.nan
 
 
 def row(case: str, seconds: float, against: str, against_seconds: float) -> Row:
+    return compared(case, "", Cost(seconds), against, Cost(against_seconds))
+
+
+def compared(case: str, size: str, own: Cost, against: str, other: Cost) -> Row:
     return {
         "case": case,
-        "seconds": seconds,
+        "size": size,
+        "seconds": own.seconds,
         "against": against,
-        "against_seconds": against_seconds,
-        "time_ratio": seconds / against_seconds,
+        "against_seconds": other.seconds,
+        "time_ratio": own.seconds / other.seconds,
+        "memory_mb": own.memory_mb,
+        "against_memory_mb": other.memory_mb,
+        "memory_ratio": own.memory_mb / other.memory_mb,
     }
 
 
-def made_up_loads(hours: int, series: int) -> pd.DataFrame:
-    """Half are loads with a daily shape and noise, and half are PV plants."""
-    index = pd.date_range("2021-01-01", periods=hours, freq="h")
-    wave = -np.cos(index.hour.to_numpy() * np.pi / 12)[:, None]
-    shapes = np.where(np.arange(series) % 2, wave.clip(0), 2 + wave)
-    return pd.DataFrame(shapes * np.random.default_rng(1).lognormal(0, 0.3, shapes.shape), index)
+def least_seconds(*jobs: Job, repeats: int, enough_s: float = np.inf) -> list[float]:
+    """The jobs run in turn, so that a busy moment does not favour one.
+
+    A job is not repeated once it has taken `enough_s` in all.
+    """
+    runs: list[list[float]] = [[] for _ in jobs]
+    for _ in range(repeats):
+        for job, seconds in zip(jobs, runs, strict=True):
+            if sum(seconds) < enough_s:
+                started = time.perf_counter()
+                job()
+                seconds.append(time.perf_counter() - started)
+    return list(map(min, runs))
 
 
-def compare_processes(
-    case: str, command: Sequence[str], against: str, other: Sequence[str], repeats: int
-) -> Row:
-    runs = [[_measure(command), _measure(other)] for _ in range(repeats)]
-    (seconds, mb), (other_seconds, other_mb) = np.min(runs, axis=0)
-    memory = {"memory_mb": mb, "against_memory_mb": other_mb, "memory_ratio": mb / other_mb}
-    return row(case, seconds, against, other_seconds) | memory
+def allocated_mb(job: Job) -> float:
+    """The most that Python and numpy hold at once for `job`, with its result. Not torch's."""
+    tracemalloc.start()
+    try:
+        job()
+        return tracemalloc.get_traced_memory()[1] / 1e6
+    finally:
+        tracemalloc.stop()
 
 
-def _measure(command: Sequence[str]) -> tuple[float, float]:
-    """The seconds and the peak megabytes of one process."""
-    done = subprocess.run(
-        [sys.executable, "-S", "-c", _LAUNCHER, *command],
-        stdout=subprocess.PIPE,
-        text=True,
-        check=True,
-    )
-    seconds, peak = map(float, done.stdout.split())
-    return seconds, peak / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
+def least_costs(
+    commands: Mapping[Key, Sequence[str]], repeats: int, enough_s: float
+) -> dict[Key, Cost]:
+    """The least time and the least peak memory of whole processes, which run in turn."""
+    runs: dict[Key, list[Cost]] = {key: [] for key in commands}
+    for _ in range(repeats):
+        for key, command in commands.items():
+            if sum(cost.seconds for cost in runs[key]) < enough_s:
+                runs[key].append(run_process(command)[0])
+    return {key: Cost(*np.min(costs, axis=0)) for key, costs in runs.items()}
 
 
-# A process's peak memory starts at that of its parent, so a small parent starts it.
-_LAUNCHER = """import resource, subprocess, sys, time
-began = time.perf_counter()
-done = subprocess.run(sys.argv[1:], capture_output=True, text=True)
-if done.returncode:
-    sys.exit(done.stderr)
-print(time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
+def run_process(command: Sequence[str]) -> tuple[Cost, str]:
+    """What a process costs, and what it prints. Its resident memory is read every 5 ms."""
+    import psutil
+
+    def watch() -> int:
+        peak = 0
+        with suppress(psutil.Error):
+            watched = psutil.Process(process.pid)
+            while process.returncode is None:
+                peak = max(peak, watched.memory_info().rss)
+                time.sleep(0.005)
+        return peak
+
+    with tempfile.TemporaryFile() as output, ThreadPoolExecutor(1) as pool:
+        started = time.perf_counter()
+        process = subprocess.Popen(command, stdout=output, stderr=output)
+        peak = pool.submit(watch)
+        process.wait()
+        seconds = time.perf_counter() - started
+        output.seek(0)
+        said = output.read().decode(errors="replace")
+    if process.returncode:
+        raise RuntimeError(f"{' '.join(command)} failed:\n{said}")
+    return Cost(seconds, peak.result() / 1e6 or np.nan), said

@@ -11,12 +11,13 @@ import mosaik
 from finestep.adapters import connect
 from finestep.adapters.resampler.simulator import Resampler
 from finestep.adapters.simulators.base import Inputs, Stepped
+from finestep.resamplers import METHODS
 
 from ..setting import Setting
-from .timing import Row, compare_processes, least_seconds, made_up_loads, row
+from .inputs import DAY, DECADE, THOUSAND, WEEK_H, YEAR, YEAR_H, made_up_loads, ready
+from .timing import TENTH, Cost, Row, compared, least_seconds, run_process
 
-STEPS = {"from_step": 3600, "to_step": 900}
-_WEEK_H = 168
+PEER = "pass-through"
 
 
 class Source(Stepped):
@@ -25,10 +26,10 @@ class Source(Stepped):
     models: ClassVar = {"Load": {"attrs": ["value"]}}
 
     def setup_done(self) -> None:
-        self._hours = made_up_loads(_WEEK_H, len(self.outputs)).to_numpy()
+        self._hours = made_up_loads(WEEK_H, len(self.outputs)).to_numpy()
 
     def advance(self, step: int, inputs: Inputs) -> None:
-        values = self._hours[step % _WEEK_H].tolist()
+        values = self._hours[step % WEEK_H].tolist()
         self.outputs = {eid: {"value": v} for eid, v in zip(self.outputs, values, strict=True)}
 
 
@@ -65,42 +66,74 @@ class TimedResampler(Resampler):
         return self._timed("get_data", *args, **params)
 
 
-def run_world(between: str, entities: int, hours: int) -> None:
-    """`between` is a simulator of this module, or "connect"."""
+def run_world(between: str, entities: int, hours: int, down: bool = False, **options: Any) -> None:
+    """`between` is a simulator of this module, or "connect". `options` are those of `Series`."""
     names = ("Source", "Sink", "PassThrough", "Resampler", "TimedResampler")
     config: Any = {name: {"python": f"{__name__}:{name}"} for name in names}
+    steps = {"from_step": 900, "to_step": 3600} if down else {"from_step": 3600, "to_step": 900}
     with mosaik.World(config, skip_greetings=True, configure_logging=False) as world:
-        loads = world.start("Source", step_size=3600).Load.create(entities)
-        buses = world.start("Sink", step_size=900).Bus.create(entities)
+        loads = world.start("Source", step_size=steps["from_step"]).Load.create(entities)
+        buses = world.start("Sink", step_size=steps["to_step"]).Bus.create(entities)
         if between == "connect":
-            connect(world, loads, buses, "value", from_step=3600, to_step=900)
+            connect(world, loads, buses, "value", **steps, **options)
         else:
-            steps = {"step_size": 900} if between == "PassThrough" else STEPS
-            middles = world.start(between, sim_id=None, **steps).Series.create(entities)
+            own: Any = {"step_size": 900} if between == "PassThrough" else steps
+            middles = world.start(between, **own).Series.create(entities, **options)
             for load, middle, bus in zip(loads, middles, buses, strict=True):
                 world.connect(load, middle, "value")
                 world.connect(middle, bus, "value")
         world.run(until=hours * 3600, print_progress=False)
 
 
-def _share_s(entities: int, hours: int) -> float:
-    TimedResampler.seconds = 0.0
-    run_world("TimedResampler", entities, hours)
-    return TimedResampler.seconds
-
-
 def rows(setting: Setting) -> Iterator[Row]:
-    count, hours = setting.pick((50, 12), (1000, 2 * _WEEK_H), (1000, 4 * _WEEK_H))
-    ways = ("PassThrough", "connect", "Resampler")
-    jobs = [partial(run_world, between, count, hours) for between in ways]
-    plain, by_connect, as_entities = least_seconds(*jobs, repeats=setting.pick(1, 3, 5))
-    yield row(f"{count:,} auto entities by connect", by_connect, "pass-through", plain)
-    yield row(f"{count:,} auto entities by Series", as_entities, "pass-through", plain)
+    yield from _methods(setting)
+    yield from _growth(setting)
 
-    shares = [min(_share_s(n, hours // 4) for _ in range(2)) for n in (10 * count, count)]
-    yield row(f"finestep's share of {10 * count:,} entities", shares[0], f"{count:,}", shares[1])
 
-    long_h = setting.pick(2 * _WEEK_H, 8760, 8760)
-    script = f"from {__name__} import run_world; run_world('connect', {count // 10}, %d)"
-    year, week = ([sys.executable, "-c", script % length] for length in (long_h, _WEEK_H))
-    yield compare_processes(f"{long_h:,} hours of {count // 10} entities", year, "a week", week, 1)
+def _methods(setting: Setting) -> Iterator[Row]:
+    """In this process, and with the time to build the world."""
+    many, weeks_h = setting.pick((20, 12), (1000, 2 * WEEK_H), (1000, 4 * WEEK_H))
+    options: dict[str, dict[str, Any]] = {name: {"method": ready(name)} for name in METHODS}
+    options |= {"auto, delay=1": {"delay": 1}, "downsampling": {"down": True}}
+    every = {name: partial(run_world, "connect", **own) for name, own in options.items()}
+    both = {"auto": every["auto"], "auto, as Series": partial(run_world, "Resampler")}
+    for size, entities, hours, ways in (
+        (DAY, 1, 24, every),
+        (THOUSAND, many, 24, every),
+        ("two weeks of 1,000 series", many, weeks_h, both),
+    ):
+        runs = [*ways.values(), partial(run_world, "PassThrough")]
+        runs += [partial(run_world, "PassThrough", down=True)] * ("downsampling" in ways)
+        jobs = [partial(run, entities, hours) for run in runs]
+        seconds = least_seconds(*jobs, repeats=setting.pick(1, 3, 5), enough_s=hours / 40)
+        for name, own in zip(ways, seconds, strict=False):
+            other = Cost(seconds[-1 if name == "downsampling" else len(ways)])
+            shape = {"hours": hours, "series": entities}
+            yield compared(name, size, Cost(own), PEER, other) | shape
+
+
+def _growth(setting: Setting) -> Iterator[Row]:
+    """Each world in a process of its own, which shows its memory."""
+
+    def cost(entities: int, hours: int, repeats: int = 1) -> tuple[Cost, Cost]:
+        """That of the whole process, and the Resampler's share."""
+        script = (
+            f"from {__name__} import *; run_world('TimedResampler', 1, 2); "
+            f"TimedResampler.seconds = 0; run_world('TimedResampler', {entities}, {hours}); "
+            "print(TimedResampler.seconds)"
+        )
+        runs = [run_process([sys.executable, "-c", script]) for _ in range(repeats)]
+        return min(run[0] for run in runs), Cost(min(float(run[1].split()[-1]) for run in runs))
+
+    many, hours = setting.pick((20, 12), (1000, 48), (1000, WEEK_H))
+    repeats = setting.pick(1, 2, 3)
+    pairs = zip(cost(10 * many, hours, repeats), cost(many, hours, repeats), strict=True)
+    for name, (own, tenth) in zip(("auto", "auto, finestep's share"), pairs, strict=True):
+        shape = {"hours": hours, "series": 10 * many}
+        yield compared(name, "10,000 series", own, TENTH, tenth) | shape
+
+    size, hours = setting.pick((YEAR, 2 * WEEK_H), (YEAR, YEAR_H), (DECADE, 10 * YEAR_H))
+    long, shape = cost(many // 10, hours)[0], {"hours": hours, "series": many // 10}
+    for against, other_hours in ((TENTH, hours // 10), ("a week", WEEK_H)):
+        other = cost(many // 10, other_hours)[0]
+        yield compared("auto", f"{size} of 100 series", long, against, other) | shape
