@@ -3,20 +3,22 @@
 import sys
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from finestep.adapters.faults import plain_errors
 from finestep.adapters.output.folder import prepare_folder
 from finestep.adapters.output.tables import print_table, write_table
-from finestep.resamplers.errors import check_choice
+from finestep.resamplers.errors import InputError, check_choice
 
-from .setting import SIZES, MissingDataError, Setting
+from .setting import SIZES, MissingDataError, Setting, StudyOptions
 
 # Each takes the setting, and returns its tables by file name, its own name among them.
 TABLES = {
     "accuracy": "accuracy:run",
+    "mpc": "mpc:run",
+    "mpc_speed": "mpc.timing:run",
     "gat1": "gat.measured:table1",
     "gat2": "gat.profiles:table2",
     "gat3": "gat.control:table3",
@@ -34,6 +36,10 @@ TABLES = {
 }
 
 
+def _of_mpc(text: str, *names: str, **options: Any) -> Any:
+    return typer.Option(*names, help=text, rich_help_panel="The mpc table", **options)
+
+
 def main(
     table: Annotated[
         str | None, typer.Argument(help=f"{', '.join(TABLES)}; all if left out.")
@@ -43,26 +49,57 @@ def main(
     ] = None,
     size: Annotated[str, typer.Option(help=", ".join(SIZES))] = "standard",
     out: Annotated[Path, typer.Option(help="The folder for TABLE.csv.")] = Path("results"),
+    grid: Annotated[str | None, _of_mpc("A simbench code, or a pandapower JSON file.")] = None,
+    methods: Annotated[str | None, _of_mpc("Only these of finestep's, as a,b.")] = None,
+    method: Annotated[
+        list[str] | None, _of_mpc("Your own: FILE.py:NAME, MODULE:NAME or a saved model.")
+    ] = None,
+    controller: Annotated[
+        list[str] | None, _of_mpc("Your own: FILE.py:NAME or MODULE:NAME.")
+    ] = None,
+    workers: Annotated[int | None, _of_mpc("Local processes; one for each core.", min=1)] = None,
+    scheduler: Annotated[str | None, _of_mpc("The address of a Dask scheduler.")] = None,
+    readme: Annotated[Path | None, _of_mpc("A file to write the headline table into.")] = None,
 ) -> None:
     """Regenerate finestep's published tables."""
+    own = tuple(method or ()), tuple(controller or ())
+    setting = Setting(
+        data, size, out, StudyOptions(grid, methods, *own, workers, scheduler, readme)
+    )
     with plain_errors():
         check_choice("size", size, SIZES)
         if table is not None:
             check_choice("table", table, TABLES)
+        if table not in (None, "mpc") and setting.study != StudyOptions():
+            raise InputError(f"{table} takes only --data, --size and --out. Leave the rest out.")
+        if workers and scheduler:
+            raise InputError("A scheduler has its own workers. Leave --workers out.")
         prepare_folder(out)
+        failures = []
         for name in TABLES if table is None else [table]:
             try:
-                results = resolve_name(f"finestep.benchmarks.{TABLES[name]}")(
-                    Setting(data, size, out)
-                )
+                failures += _write(name, setting)
             except MissingDataError as error:
                 if table is not None:
                     raise
                 print(f"Skipped {name}: {error}", file=sys.stderr)
-                continue
-            for stem, result in results.items():
-                write_table(result, out / f"{stem}.csv")
-            print_table(results[name], name)
+    if failures:
+        print(*dict.fromkeys(failures), sep="\n", file=sys.stderr)
+        raise SystemExit(1)
+
+
+def _write(name: str, setting: Setting) -> list[str]:
+    """Returns what has failed."""
+    results = resolve_name(f"finestep.benchmarks.{TABLES[name]}")(setting)
+    for stem, result in results.items():
+        write_table(result, setting.out / f"{stem}.csv")
+    if (runs := results.get(f"{name}_runs")) is None:
+        print_table(results[name], name)
+        return []
+    return [  # a table with runs of its own has printed its summary
+        f"Failed: {run.method} with the controller {run.controller}: {run.error}"
+        for run in runs[runs.status == "failed"].itertuples()
+    ]
 
 
 if __name__ == "__main__":

@@ -17,10 +17,24 @@ class MissingDataError(InputError):
 
 
 @dataclass(frozen=True)
+class StudyOptions:
+    """Of the `mpc` table alone."""
+
+    grid: str | None = None  # the rural feeder, if None
+    methods: str | None = None
+    own_methods: tuple[str, ...] = ()
+    own_controllers: tuple[str, ...] = ()
+    workers: int | None = None
+    scheduler: str | None = None
+    readme: Path | None = None
+
+
+@dataclass(frozen=True)
 class Setting:
     data: Path | None  # the folder that holds train/, test/ and other/
     size: str
     out: Path
+    study: StudyOptions = StudyOptions()
 
     def pick(self, quick: Choice, standard: Choice, paper: Choice) -> Choice:
         return (quick, standard, paper)[SIZES.index(self.size)]

@@ -1,6 +1,6 @@
 """The receding-horizon battery controller."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -21,6 +21,7 @@ class Controller:
 
     It minimises the squared grid power or, if `priced`, the cost of energy. `cost` adds to that
     objective (in kW² or €) and `constraints` to its limits; each is a function of `Terms`.
+    `signals` gives the names and shapes of the further inputs that they use.
     """
 
     def __init__(
@@ -33,7 +34,8 @@ class Controller:
         priced: bool = False,
         cost: Cost | None = None,
         constraints: Constraints | None = None,
-        tolerance: float = 1e-5,
+        signals: Mapping[str, tuple[int, ...]] | None = None,
+        tolerance: float = 5e-6,
     ) -> None:
         if not 0 < len(batteries) * steps <= MAX_SIZE:
             raise ValueError(
@@ -42,7 +44,10 @@ class Controller:
             )
         if not (0 < step_h < np.inf and 0 <= split_weight < np.inf):
             raise ValueError("step_h must be above 0 and split_weight at least 0. Correct them.")
-        design = Design(tuple(batteries), steps, step_h, split_weight, priced, cost, constraints)
+        shapes = tuple((signals or {}).items())
+        design = Design(
+            tuple(batteries), steps, step_h, split_weight, priced, cost, constraints, shapes
+        )
         # A user's function may answer differently next time, so only the plain problem is kept.
         plain = cost is None and constraints is None
         build = _compile if plain else _compile.__wrapped__
@@ -64,6 +69,7 @@ class Controller:
         *,
         price_eur_kwh: ArrayLike | None = None,
         final_kwh: ArrayLike | None = None,
+        signals: Mapping[str, ArrayLike] | None = None,
     ) -> Plan:
         """Plan for the residual load (load minus generation) of the next steps.
 
@@ -85,6 +91,11 @@ class Controller:
         }
         if price_eur_kwh is not None:
             inputs["price_eur_kwh"] = _checked("price_eur_kwh", price_eur_kwh, design.steps, "step")
+        for name, shape in design.signals:
+            values = np.asarray((signals or {}).get(name, np.nan), float)
+            if values.shape != shape or not np.isfinite(values).all():
+                raise ValueError(f"Give the signal {name!r} as finite numbers of shape {shape}.")
+            inputs[f"signal {name}"] = values
         planned_kwh = self._solve(inputs) * self._unit_kwh
 
         # The solver is only nearly feasible. Make the path keep its limits exactly.

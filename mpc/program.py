@@ -10,6 +10,9 @@ from scipy import sparse
 
 from .battery import Array
 
+# Substituting a sum couples all its terms, and the solver's work would grow with their square.
+_LONGEST_SUM = 12
+
 
 @dataclass(frozen=True)
 class Program:
@@ -48,7 +51,7 @@ def compile_problem(problem: cp.Problem, inputs: Mapping[str, cp.Parameter], ste
     ):
         raise ValueError(
             "A cost of your own must be convex and at most quadratic, and a constraint linear. "
-            "Use plain numbers in them, not cvxpy Parameters or integer variables."
+            "Use plain numbers or `signals` in them, not cvxpy Parameters or integer variables."
         )
     for parameter in inputs.values():
         parameter.value = np.zeros(parameter.shape)
@@ -62,7 +65,8 @@ def compile_problem(problem: cp.Problem, inputs: Mapping[str, cp.Parameter], ste
     column, row = np.divmod(entries.row, height)
     left = column < count
     quadratic = sparse.csr_matrix(data.get("P", (count, count)))
-    if (entries.col[left] != entries.shape[1] - 1).any():
+    curved = () if tensors.P is None else sparse.coo_matrix(tensors.P).col
+    if (np.r_[entries.col[left], curved] != entries.shape[1] - 1).any():
         raise ValueError("A cost or constraint of your own may not multiply two of the terms.")
     matrix = sparse.csr_matrix((entries.data[left], (row[left], column[left])), (height, count))
     offsets = sparse.csr_matrix(
@@ -105,6 +109,7 @@ def _eliminate(matrix: Any, offsets: Any, equalities: int, own: np.ndarray) -> t
     helpers = np.flatnonzero(~own & (np.diff(by_column.indptr) == 1))
     rows = by_column.indices[by_column.indptr[helpers]]
     alone = (rows < equalities) & (np.bincount(rows, minlength=1)[rows] == 1)
+    alone &= np.diff(matrix.indptr)[rows] <= _LONGEST_SUM
     helpers, rows = helpers[alone], rows[alone]
     solve = sparse.csr_matrix(
         (-1 / by_column.data[by_column.indptr[helpers]], (helpers, rows)), matrix.shape[::-1]

@@ -29,9 +29,12 @@ class Solver:
         self.program = program
         self._settings = SETTINGS | {"eps_abs": tolerance, "eps_rel": tolerance}
         if well_scaled:  # OSQP's own scaling would undo the statement's
-            self._settings |= {"scaling": 0, "rho": 0.04}
+            # Small residuals then prove a good plan, and waiting for the gap triples the work.
+            self._settings |= {"scaling": 0, "rho": 0.04, "check_dualgap": False}
         self._osqp: osqp.OSQP | None = None
         self._last: tuple[Array, Array] | None = None
+        self._exact: _Exact | None = None
+        self._rest = self._failures = 0  # OSQP sits out ever more solves while it keeps failing
 
     def solve(self, inputs: Mapping[str, Array], advanced: bool) -> Array:
         """The solution. `advanced` says that the horizon has moved a step since the last one."""
@@ -40,6 +43,18 @@ class Solver:
         if (lower > upper + 1e-9).any():
             raise SolverError("The constraints contradict each other. Loosen your own.")
         upper = np.maximum(lower, upper)  # OSQP ignores an update with crossed bounds
+        if self._rest:
+            self._rest -= 1
+        elif (solution := self._iterate(linear, lower, upper, advanced)) is not None:
+            self._failures = 0
+            return solution
+        else:
+            self._rest, self._failures = min(4**self._failures - 1, 1000), self._failures + 1
+        self._exact = self._exact or _Exact(program, upper)
+        return self._exact(linear, lower, upper)
+
+    def _iterate(self, linear: Array, lower: Array, upper: Array, advanced: bool) -> Array | None:
+        program = self.program
         if self._osqp is None:
             self._osqp = osqp.OSQP()
             self._osqp.setup(
@@ -57,26 +72,30 @@ class Solver:
             self._last = result.x.copy(), result.y.copy()
             return self._last[0]
         self._osqp = self._last = None
-        return solve_exactly(program, linear, lower, upper)
+        return None
 
 
-def solve_exactly(program: Program, linear: Array, lower: Array, upper: Array) -> Array:
-    """By an interior-point method, which is slower and copes with nearly linear programmes."""
-    closed = np.isfinite(upper)
-    rows = sparse.vstack([program.rows[closed], -program.rows], format="csc")
-    settings = clarabel.DefaultSettings()
-    settings.verbose = False
-    result = clarabel.DefaultSolver(
-        program.quadratic,
-        linear,
-        rows,
-        np.concatenate([upper[closed], -lower]),
-        [clarabel.NonnegativeConeT(rows.shape[0])],
-        settings,
-    ).solve()
-    if result.status != clarabel.SolverStatus.Solved:
+class _Exact:
+    """An interior-point method, which is slower and copes with nearly linear programmes."""
+
+    def __init__(self, program: Program, upper: Array) -> None:
+        self._quadratic, self._closed = program.quadratic, np.isfinite(upper)
+        self._rows = sparse.vstack([program.rows[self._closed], -program.rows], format="csc")
+        self._settings = clarabel.DefaultSettings()
+        self._settings.verbose, self._settings.max_threads = False, 1
+
+    def __call__(self, linear: Array, lower: Array, upper: Array) -> Array:
+        sides = np.concatenate([upper[self._closed], -lower])
+        cones = [clarabel.NonnegativeConeT(len(sides))]
+        # Refining each step's equations takes a third of the time, and is seldom needed.
+        for refine in (False, True):
+            self._settings.iterative_refinement_enable = refine
+            result = clarabel.DefaultSolver(
+                self._quadratic, linear, self._rows, sides, cones, self._settings
+            ).solve()
+            if result.status == clarabel.SolverStatus.Solved:
+                return np.array(result.x)
         raise SolverError(
             f"No battery plan was found ({result.status}). Check that constraints of your own "
             "can be met, and that powers are in kW and energies in kWh."
         )
-    return np.array(result.x)

@@ -1,6 +1,6 @@
 """The control problem. This is the only place that states it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import cvxpy as cp
@@ -20,6 +20,7 @@ class Terms:
     power_kw: cp.Expression  # (batteries, steps), positive when charging
     stored_kwh: cp.Expression  # (batteries, steps), at the end of each step
     grid_kw: cp.Expression  # (steps,), residual load plus all batteries
+    signals: Mapping[str, cp.Parameter]  # inputs of your own, given anew to each `plan`
 
 
 Cost = Callable[[Terms], cp.Expression]
@@ -37,6 +38,7 @@ class Design:
     priced: bool
     cost: Cost | None
     constraints: Constraints | None
+    signals: tuple[tuple[str, tuple[int, ...]], ...]  # names and shapes
 
     @property
     def lossy(self) -> bool:
@@ -96,9 +98,10 @@ def state(design: Design) -> Statement:
 
     power_kw = cp.multiply(share, limit_kw)
     battery_kw = cp.sum(power_kw, axis=0)
-    terms = Terms(
-        power_kw, cp.multiply(charge, design.unit_kwh), inputs["residual_kw"] + battery_kw
-    )
+    signals = {name: cp.Parameter(its_shape) for name, its_shape in design.signals}
+    inputs |= {f"signal {name}": parameter for name, parameter in signals.items()}
+    stored_kwh = cp.multiply(charge, design.unit_kwh)
+    terms = Terms(power_kw, stored_kwh, inputs["residual_kw"] + battery_kw, signals)
     split = cp.sum_squares(cp.multiply(share, np.sqrt(limit_kw / total_kw)))
     if design.priced:
         # The residual load's own cost is the same for every plan, and is left out.
@@ -107,8 +110,10 @@ def state(design: Design) -> Statement:
         objective = own_unit * design.step_h * (inputs["price_eur_kwh"] @ battery_kw)
         objective += TIE_BREAK * design.split_weight * split
     else:
-        objective = cp.sum_squares(terms.grid_kw / total_kw) + design.split_weight * split
-        own_unit = 1 / total_kw**2
+        # Each battery's curvature is then the same for any number of them, and so is OSQP's rho.
+        own_unit = count / 4 / total_kw**2
+        objective = cp.sum_squares(terms.grid_kw * np.sqrt(own_unit))
+        objective += count / 4 * design.split_weight * split
     if design.cost is not None:
         objective += own_unit * design.cost(terms)
     if design.constraints is not None:

@@ -1,37 +1,58 @@
 """What a study runs on: a feeder, its batteries, and a span of its year."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from finestep.adapters.grid.feeder import YEAR, ZONE, Feeder, simbench_feeder
+from finestep.adapters.grid.feeder import YEAR, ZONE, Feeder
+from finestep.adapters.grid.reading import read_feeder
 from finestep.mpc import Battery
 from finestep.resamplers import InputError
 
 RURAL = "1-LV-rural1--1-sw"
-# bus: battery kWh, battery kW, and the added PV plant's kW and profile
-RURAL_SITES = {
-    12: (146.7, 73.4, 40.0, "PV5"),
-    9: (67.0, 33.5, 23.0, "PV5"),
-    14: (61.1, 30.6, 78.4, "PV8"),
-    6: (36.7, 18.3, 19.0, "PV6"),
-}
+# The kW and the profile of the PV plant that is added at each battery's bus.
+RURAL_PLANTS = {12: (40.0, "PV5"), 9: (23.0, "PV5"), 14: (78.4, "PV8"), 6: (19.0, "PV6")}
+_ADDED_BATTERIES = 4  # on a grid that has none
+_ADDED_SHARE, _ADDED_HOURS = 0.3, 2.0  # about as in the rural feeder
 
 
 @dataclass(frozen=True)
 class Case:
-    feeder: Feeder
-    batteries: dict[int, Battery]  # by bus, as they really are
+    feeder: Feeder  # its storage units are the batteries
     quarters: range  # of the feeder's profiles
-    control: dict[str, Any] = field(default_factory=dict)  # options of the `Controller`
     measured_pv: bool = False
+    price_eur_kwh: pd.Series | None = None  # day-ahead, on the profiles' index
+    added_batteries: bool = False  # the grid came without any
 
     @property
     def index(self) -> pd.DatetimeIndex:
         return self.feeder.profiles.index[self.quarters.start : self.quarters.stop]
+
+    @property
+    def batteries(self) -> dict[str, Battery]:
+        """As they really are, and named by their bus."""
+        units = self.feeder.storage
+        repeat = units.groupby("bus").cumcount()
+        return {
+            f"{bus}.{again}" if again else str(bus): Battery(
+                kwh, kw, 0.5 * kwh, 0.1 * kwh, efficiency=0.95, max_kwh=0.9 * kwh
+            )
+            for (bus, kwh, kw), again in zip(units.itertuples(index=False), repeat, strict=True)
+        }
+
+    def with_battery_size(self, share: float) -> "Case":
+        storage = self.feeder.storage.copy()
+        storage[["capacity_kwh", "power_kw"]] *= share
+        return replace(self, feeder=replace(self.feeder, storage=storage))
+
+    def with_plants(self, pv: pd.DataFrame) -> "Case":
+        """Deal measured columns to the PV plants in turn."""
+        elements = self.feeder.elements.copy()
+        plants = elements.is_pv & (elements.p_kw < 0)
+        elements.loc[plants, "profile"] = np.resize(pv.columns, plants.sum())
+        return replace(self, feeder=self.feeder.with_elements(elements, pv), measured_pv=True)
 
 
 def span(start: str, days: int) -> range:
@@ -55,24 +76,24 @@ def rural_case(start: str = "2016-04-11", days: int = 7, pv: pd.DataFrame | None
     `pv` holds measured plants, by quarter, to put in the place of simbench's.
     """
     quarters = span(start, days)
-    feeder = simbench_feeder(RURAL)
+    feeder = read_feeder(RURAL)
     added = pd.DataFrame(
-        {"bus": bus, "profile": profile, "p_kw": -pv_kw, "q_kvar": 0.0}
-        for bus, (*_, pv_kw, profile) in RURAL_SITES.items()
+        {"bus": bus, "profile": profile, "p_kw": -pv_kw, "q_kvar": 0.0, "is_pv": True}
+        for bus, (pv_kw, profile) in RURAL_PLANTS.items()
     )
-    feeder = feeder.with_elements(pd.concat([feeder.elements, added]))
-    batteries = {
-        bus: Battery(kwh, kw, 0.5 * kwh, 0.1 * kwh, efficiency=0.95, max_kwh=0.9 * kwh)
-        for bus, (kwh, kw, *_) in RURAL_SITES.items()
-    }
-    if pv is not None:
-        feeder = _with_plants(feeder, pv)
-    return Case(feeder, batteries, quarters, measured_pv=pv is not None)
+    case = Case(feeder.with_elements(pd.concat([feeder.elements, added])), quarters)
+    return case if pv is None else case.with_plants(pv)
 
 
-def _with_plants(feeder: Feeder, pv: pd.DataFrame) -> Feeder:
-    """Deal the columns to the plants in turn."""
-    elements = feeder.elements.copy()
-    plants = elements.p_kw < 0
-    elements.loc[plants, "profile"] = np.resize(pv.columns, plants.sum())
-    return feeder.with_elements(elements, pv)
+def grid_case(grid: str) -> Case:
+    """All of a simbench code's or a pandapower file's profiles."""
+    if grid == RURAL:
+        return rural_case("2016-01-01", 366)
+    feeder = read_feeder(grid)
+    if bare := feeder.storage.empty:
+        elements = feeder.elements
+        sizes_kw = elements.p_kw.abs().groupby(elements.bus).sum().nlargest(_ADDED_BATTERIES)
+        power_kw = _ADDED_SHARE * sizes_kw[sizes_kw > 0]
+        storage = pd.DataFrame({"capacity_kwh": _ADDED_HOURS * power_kw, "power_kw": power_kw})
+        feeder = replace(feeder, storage=storage.reset_index())
+    return Case(feeder, range(len(feeder.profiles)), added_batteries=bare)

@@ -33,18 +33,18 @@ def read_plants(
     return plants
 
 
-def onto_year(plants: pd.DataFrame) -> pd.DataFrame:
+def onto_year(plants: pd.DataFrame, year: pd.DatetimeIndex = YEAR) -> pd.DataFrame:
     """Align quarters by UTC day of the year and time of day. Stamps without a zone are UTC."""
     plants = plants * np.sign(plants.sum())  # some meters count generation as negative
     if dark := [name for name, peak in plants.max().items() if not peak > 0]:
         raise InputError(f"The plant {dark[0]!r} never generates. Remove its column.")
     by_slot = (plants / plants.max()).groupby(_slots(plants.index)).first()
-    slots = _slots(YEAR)
+    slots = _slots(year)
     # A year of 365 days lends its last one twice.
     slots = np.where(
         (slots > by_slot.index[-1]) & (slots >= 366 * QUARTERS_A_DAY), slots - QUARTERS_A_DAY, slots
     )
-    return by_slot.reindex(slots).set_axis(YEAR).add_prefix("measured ")
+    return by_slot.reindex(slots).set_axis(year).add_prefix("measured ")
 
 
 def _slots(index: pd.DatetimeIndex) -> np.ndarray:

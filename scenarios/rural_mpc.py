@@ -18,7 +18,7 @@ from finestep.scenarios.study import DEFAULT_METHODS, method_names, run_methods
 def main(
     start: Annotated[str, typer.Option(help="The first day, in 2016.")] = "2016-04-11",
     days: int = 7,
-    methods: Annotated[str, typer.Option(help="Also gat-untrained and csdi.")] = DEFAULT_METHODS,
+    methods: Annotated[str, typer.Option(help="Also gat-untrained, csdi, unet.")] = DEFAULT_METHODS,
     pv: Annotated[Path | None, typer.Option(help="Measured PV, a column for each plant.")] = None,
     pv_label: Annotated[str | None, typer.Option(help="Its stamps mark: start or end.")] = None,
     pv_tz: Annotated[str | None, typer.Option(help="Its zone, if not stated and not UTC.")] = None,

@@ -16,11 +16,14 @@ from power_grid_model.errors import PowerGridError
 from finestep.resamplers.errors import InputError
 from finestep.resamplers.task import Array
 
-_NOT_MODELLED = (
-    "gen", "shunt", "ward", "xward", "dcline", "trafo3w", "impedance", "motor", "svc", "tcsc",
-    "asymmetric_load", "asymmetric_sgen",
-)  # fmt: skip
-_BATCH = 2048  # states solved at once, which bounds the memory
+from .flow import Flow, PowerFlow
+
+_MODELLED = {"bus", "line", "trafo", "ext_grid", "load", "sgen", "storage"}
+
+
+class NotModelledError(InputError):
+    def __init__(self, what: str) -> None:
+        super().__init__(f"The fast power flow has no {what}.")
 
 
 @dataclass(frozen=True)
@@ -45,9 +48,15 @@ class Network:
         from pandapower.pypower import idx_brch as branch
         from pandapower.pypower import idx_bus
 
-        if found := [name for name in _NOT_MODELLED if name in net and net[name].in_service.any()]:
-            raise InputError(f"The fast power flow has no {found[0]}. Use a grid without one.")
-        pandapower.runpp(net, calculate_voltage_angles=True, numba=False)
+        for name in sorted(net.keys() - _MODELLED):
+            if "in_service" in getattr(net[name], "columns", ()) and net[name].in_service.any():
+                raise NotModelledError(name)
+        if net.load.filter(like="const_").any(axis=None):
+            raise NotModelledError("load that depends on its voltage")
+        try:
+            pandapower.runpp(net, calculate_voltage_angles=True, numba=False)
+        except (UserWarning, pandapower.LoadflowNotConverged) as error:
+            raise InputError(f"pandapower cannot solve this grid ({error}). Correct it.") from error
         case, lookups = net._ppc, net._pd2ppc_lookups
         node_kv = case["bus"][:, idx_bus.BASE_KV]
         line, trafo = net.line, net.trafo
@@ -55,7 +64,7 @@ class Network:
         trafo_kva = (trafo.sn_mva * trafo.df * trafo.parallel).to_numpy()[:, None] * 1e3
         rated_a = np.vstack([line_a, trafo_kva / trafo[["vn_hv_kv", "vn_lv_kv"]] / np.sqrt(3)])
         if len(rated_a) != len(case["branch"]):
-            raise InputError("The fast power flow has no switch with an impedance. Set z_ohm to 0.")
+            raise NotModelledError("switch with an impedance")
         live = case["branch"][:, branch.BR_STATUS].real > 0
         rows = case["branch"].real[live]
         ends = rows[:, [branch.F_BUS, branch.T_BUS]].astype(np.int32)
@@ -74,16 +83,14 @@ class Network:
             np.c_[lookups["bus"][grids.bus], grids.vm_pu, np.radians(grids.va_degree)],
         )
 
-
-@dataclass(frozen=True)
-class Flow:
-    vm_pu: Array  # (states, buses)
-    loading_percent: Array  # (states, branches), by current
+    def power_flow(self) -> "FastFlow":
+        return FastFlow(self)
 
 
-class PowerFlow:
+class FastFlow(PowerFlow):
     def __init__(self, network: Network) -> None:
-        self.network = network
+        self.network, self.is_transformer = network, network.is_transformer
+        self.fed = np.isin(network.nodes, network.sources[:, 0])
         sizes = [len(network.node_kv), len(network.ends), len(network.sources), len(network.buses)]
         ids = np.split(np.arange(sum(sizes)), np.cumsum(sizes)[:-1])
         slack, size, angle = network.sources.T
@@ -113,31 +120,20 @@ class PowerFlow:
                 data[component][name] = value
         self._model = PowerGridModel(data)
 
-    def solve(self, p_kw: Array, q_kvar: Array) -> Flow:
-        """The flow for each row of net consumption (states, buses)."""
-        flows = [
-            self._solve(p_kw[start : start + _BATCH], q_kvar[start : start + _BATCH])
-            for start in range(0, len(p_kw), _BATCH)
-        ]
-        return Flow(*(np.concatenate(parts) for parts in zip(*flows, strict=True)))
-
-    def _solve(self, p_kw: Array, q_kvar: Array) -> tuple[Array, Array]:
-        # To power-grid-model, NaN means "as before".
-        if not np.isfinite(p_kw + q_kvar).all():
-            raise InputError("A power on the grid is NaN or infinite. Fill its gaps first.")
+    def _attempt(self, p_kw: Array, q_kvar: Array) -> Flow | None:
         loads = {"p_specified": p_kw * 1e3, "q_specified": q_kvar * 1e3}
-        wanted = {ComponentType.node: ["u_pu"], ComponentType.generic_branch: ["i_from", "i_to"]}
+        wanted = {
+            ComponentType.node: ["u_pu"],
+            ComponentType.generic_branch: ["i_from", "i_to", "p_from"],
+        }
         try:
             result = self._model.calculate_power_flow(
                 update_data={ComponentType.sym_load: loads},
                 output_component_types=wanted,  # type: ignore[arg-type]
             )
-        except PowerGridError as error:
-            raise InputError(
-                f"The power flow does not converge, with up to {np.abs(p_kw).max():.4g} kW at one "
-                "bus. Check that powers are in kW."
-            ) from error
-        currents = result[ComponentType.generic_branch]
-        rated = self.network.rated_a
-        loading = np.maximum(currents["i_from"] / rated[:, 0], currents["i_to"] / rated[:, 1])
-        return result[ComponentType.node]["u_pu"][:, self.network.nodes], 100 * loading
+        except PowerGridError:
+            return None
+        branches, rated = result[ComponentType.generic_branch], self.network.rated_a
+        loading = np.maximum(branches["i_from"] / rated[:, 0], branches["i_to"] / rated[:, 1])
+        vm_pu = result[ComponentType.node]["u_pu"][:, self.network.nodes]
+        return Flow(np.where(vm_pu > 0, vm_pu, np.nan), 100 * loading, branches["p_from"] >= 0)

@@ -68,6 +68,21 @@ def points(x: pd.Series, y: pd.Series, x_title: str, y_title: str) -> go.Figure:
     return figure
 
 
+def intervals(
+    middle: pd.Series, low: pd.Series, high: pd.Series, y_title: str, x_title: str = ""
+) -> go.Figure:
+    """One point with its interval for each label of the series' index."""
+    figure = blank(y_title, x_title)
+    figure.add_scatter(
+        x=[str(escape(name)) for name in middle.index],
+        y=middle,
+        error_y={"array": high - middle, "arrayminus": middle - low},
+        mode="markers",
+        marker={"color": _PALETTE[0], "size": 9},
+    )
+    return figure.update_xaxes(type="category")
+
+
 def same_scale(figures: list[go.Figure]) -> list[go.Figure]:
     """The figures with one range of y, so that they can be compared by eye."""
     values = [trace.y for figure in figures for trace in figure.data]

@@ -1,5 +1,6 @@
-"""Result tables, on the terminal and as CSV."""
+"""Result tables, on the terminal and as CSV, Markdown or LaTeX."""
 
+import re
 from pathlib import Path
 
 import pandas as pd
@@ -11,6 +12,10 @@ from rich.text import Text
 from finestep.resamplers.atomic import atomic_path
 
 _FORMULA_MARKS = ("=", "+", "-", "@", "\t", "\r")
+_LATEX = str.maketrans(
+    {mark: f"\\{mark}" for mark in "&%$#_{}"}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+)
 
 
 def as_text(cell: object) -> object:
@@ -46,3 +51,26 @@ def write_table(table: pd.DataFrame, path: Path) -> None:
     """Write the columns of `table` (not its index) as CSV, whole or not at all."""
     with atomic_path(path) as scratch:
         table.rename(columns=as_text).map(as_text).to_csv(scratch, index=False)
+
+
+def as_markdown(table: pd.DataFrame) -> str:
+    def plain(cell: object) -> str:
+        return re.sub(r"[\\`*|<\[&]|\b_|_\b", r"\\\g<0>", " ".join(format_cell(cell).split()))
+
+    rule = ["---:" if dtype.kind in "fi" else "---" for dtype in table.dtypes]
+    rows = [map(plain, table.columns), rule, *(map(plain, row) for row in table.to_numpy(object))]
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+
+
+def as_latex(table: pd.DataFrame, caption: str) -> str:
+    """A `table` environment, which needs the packages booktabs and adjustbox."""
+
+    def plain(cell: object) -> str:
+        return format_cell(cell).translate(_LATEX)
+
+    styled = table.rename(columns=plain).style.format(plain).hide()
+    return (
+        f"\\begin{{table}}\n\\caption{{{plain(caption)}}}\n"
+        f"\\begin{{adjustbox}}{{max width=\\textwidth}}\n{styled.to_latex(hrules=True)}"
+        "\\end{adjustbox}\n\\end{table}\n"
+    )

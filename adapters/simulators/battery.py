@@ -2,7 +2,10 @@
 
 from typing import Any, ClassVar
 
+import numpy as np
+
 from finestep.mpc.battery import Battery, energy_change_kwh, grid_power_kw
+from finestep.resamplers.task import Array
 
 from .base import Inputs, Stepped, total
 
@@ -19,22 +22,31 @@ class Batteries(Stepped):
             "attrs": ["set_kw", "p_kw", "stored_kwh"],
         }
     }
+    extra: ClassVar = {"extra_methods": ["results"]}
 
     def set_up(self) -> None:
-        self._batteries: dict[str, Battery] = {}
+        self._batteries: list[Battery] = []
+        self._log: list[tuple[Array, Array]] = []
 
     def add(self, eid: str, model: str, **figures: Any) -> None:
-        self._batteries[eid] = Battery(**figures)
-        self.outputs[eid] = {"stored_kwh": self._batteries[eid].stored_kwh}
+        self._batteries.append(Battery(**figures))
+
+    def setup_done(self) -> None:
+        self._stored_kwh, self._capacity_kwh, self._power_kw, self._efficiency = np.array(
+            [[b.stored_kwh, b.capacity_kwh, b.power_kw, b.efficiency] for b in self._batteries]
+        ).T
 
     def advance(self, step: int, inputs: Inputs) -> None:
-        for eid, battery in self._batteries.items():
-            before_kwh = self.outputs[eid]["stored_kwh"]
-            p_kw = min(max(total(inputs, eid, "set_kw"), -battery.power_kw), battery.power_kw)
-            free_kwh = before_kwh + float(energy_change_kwh(p_kw, battery.efficiency, self.step_h))
-            stored_kwh = min(max(free_kwh, 0.0), battery.capacity_kwh)
-            if stored_kwh != free_kwh:
-                p_kw = float(
-                    grid_power_kw(stored_kwh - before_kwh, battery.efficiency, self.step_h)
-                )
-            self.outputs[eid] = {"p_kw": p_kw, "stored_kwh": stored_kwh}
+        set_kw = np.array([total(inputs, eid, "set_kw") for eid in self.outputs])
+        p_kw, before_kwh = set_kw.clip(-self._power_kw, self._power_kw), self._stored_kwh
+        free_kwh = before_kwh + energy_change_kwh(p_kw, self._efficiency, self.step_h)
+        self._stored_kwh = stored_kwh = free_kwh.clip(0, self._capacity_kwh)
+        if (stored_kwh != free_kwh).any():
+            p_kw = grid_power_kw(stored_kwh - before_kwh, self._efficiency, self.step_h)
+        self._log.append((p_kw, stored_kwh))
+        for eid, p, stored in zip(self.outputs, p_kw.tolist(), stored_kwh.tolist(), strict=True):
+            self.outputs[eid] = {"p_kw": p, "stored_kwh": stored}
+
+    def results(self) -> Array:
+        """(steps, 2, batteries): `p_kw` and `stored_kwh` so far."""
+        return np.array(self._log)

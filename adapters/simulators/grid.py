@@ -1,17 +1,17 @@
 """An AC grid in a world."""
 
 from array import array
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, ClassVar
 
 import numpy as np
 
 from finestep.resamplers.task import Array
 
-from ..grid.network import Network, PowerFlow
+from ..grid.flow import FIGURES, Flow
+from ..grid.network import Network
+from ..grid.whole import WholeNet
 from .base import Inputs, Stepped, total
-
-FIGURES = ["vm_min_pu", "vm_max_pu", "transformer_percent", "line_percent"]
 
 
 class Grids(Stepped):
@@ -26,13 +26,13 @@ class Grids(Stepped):
         "Grid": {"attrs": [*FIGURES, "vm_pu"]},
         "Load": {"params": ["grid", "p_kw", "q_kvar", "profile"], "attrs": ["factor"]},
     }
-    extra: ClassVar = {"extra_methods": ["results"]}
+    extra: ClassVar = {"extra_methods": ["results", "factors"]}
 
-    def set_up(self, network: Network) -> None:
-        self._flow = PowerFlow(network)
-        self._loads: dict[str, dict[str, Array]] = {}  # by grid and load: (2, buses)
+    def set_up(self, network: Network | WholeNet) -> None:
+        self._network, self._steps = network, 0
+        self._grids: dict[str, tuple[Any, dict[str, Array]]] = {}  # flow, and loads of (2, buses)
         self._profiles: dict[str, Sequence[float]] = {}
-        self._factors: dict[str, array[float]] = {}
+        self._received: dict[str, array[float]] = {}
 
     def add(
         self,
@@ -44,41 +44,39 @@ class Grids(Stepped):
         profile: Sequence[float] | None = None,
     ) -> None:
         if model == "Grid":
-            self._loads[eid], self._factors[eid] = {}, array("d")
+            self._grids[eid] = self._network.power_flow(), {}
+            return
+        self._grids[grid][1][eid] = np.array([p_kw, q_kvar or np.zeros(len(p_kw))], float)
+        if profile is None:
+            self._received[eid] = array("d")
         else:
-            self._loads[grid][eid] = np.array([p_kw, q_kvar or np.zeros(len(p_kw))], float)
-        if profile is not None:
             self._profiles[eid] = profile
 
     def advance(self, step: int, inputs: Inputs) -> None:
-        own = self._profiles
-        for grid, loads in self._loads.items():
-            self._factors[grid].extend(
-                [own[eid][step] if eid in own else total(inputs, eid, "factor") for eid in loads]
-            )
+        self._steps += 1
+        for eid, factors in self._received.items():
+            factors.append(total(inputs, eid, "factor"))
 
     def get_data(self, outputs: dict[str, list[str]]) -> Any:
-        latest = {grid: self._solve(grid, slice(-1, None)) for grid in outputs}
-        return {grid: {a: latest[grid][a][0].tolist() for a in outputs[grid]} for grid in outputs}
+        data = {}
+        for grid, attrs in outputs.items():
+            (flow,) = self._solve(grid, self._steps - 1)
+            known = dict(zip(FIGURES, self._grids[grid][0].figures(flow)[0], strict=True))
+            data[grid] = {a: (known | {"vm_pu": flow.vm_pu[0]})[a].tolist() for a in attrs}
+        return data
 
     def results(self, grid: str) -> dict[str, list[float]]:
         """Each of `FIGURES` for all steps so far."""
-        solved = self._solve(grid, slice(None))
-        return {figure: solved[figure].tolist() for figure in FIGURES}
+        solved = np.vstack([self._grids[grid][0].figures(flow) for flow in self._solve(grid, 0)])
+        return dict(zip(FIGURES, solved.T.tolist(), strict=True))
 
-    def _solve(self, grid: str, steps: slice) -> dict[str, Array]:
-        powers = np.array(list(self._loads[grid].values()))
-        factors = np.frombuffer(self._factors[grid]).reshape(-1, len(powers))[steps]
-        flow = self._flow.solve(factors @ powers[:, 0], factors @ powers[:, 1])
-        network = self._flow.network
-        # The external grid's voltage is given, and an unsupplied bus has none.
-        counted = ~np.isin(network.nodes, network.sources[:, 0]) & (flow.vm_pu[0] > 0)
-        return {
-            "vm_pu": flow.vm_pu,
-            "vm_min_pu": flow.vm_pu[:, counted].min(1),
-            "vm_max_pu": flow.vm_pu[:, counted].max(1),
-            "transformer_percent": flow.loading_percent[:, network.is_transformer].max(
-                1, initial=0
-            ),
-            "line_percent": flow.loading_percent[:, ~network.is_transformer].max(1, initial=0),
-        }
+    def factors(self, load: str, first: int = 0) -> Sequence[float]:
+        """What a Load has followed so far."""
+        return (self._received if load in self._received else self._profiles)[load][
+            first : self._steps
+        ]
+
+    def _solve(self, grid: str, first: int) -> Iterator[Flow]:
+        flow, loads = self._grids[grid]
+        factors = np.column_stack([self.factors(load, first) for load in loads])
+        return flow.batches(factors, *np.stack(list(loads.values()), axis=1))

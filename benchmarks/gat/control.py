@@ -10,7 +10,7 @@ from finestep.resamplers.scores import mae, rmse
 from finestep.scenarios.case import rural_case
 from finestep.scenarios.figures import battery_kw
 from finestep.scenarios.study import trained
-from finestep.scenarios.world import simulate
+from finestep.scenarios.world import hourly_profiles, simulate
 
 from ..parallel import Row, rows_of
 from ..setting import Setting
@@ -64,6 +64,7 @@ def _run(
     cases = [rural_case(week, days) for week in weeks]
     if options is not None and "method" not in options:
         raw = options.get("recipe", options.get("preset")) == "paper"
-        options = trained("gat", cases[0], seed=seed, **options) | {"conserve": not raw}
+        model = trained("gat", hourly_profiles(cases[0]), seed=seed, **options)
+        options = {"method": model, "conserve": not raw}
     powers_kw = [battery_kw(simulate(case, options)).to_numpy() for case in cases]
     yield {"method": name, "seed": seed, "power_kw": powers_kw}

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from finestep.adapters.grid.feeder import simbench_feeder
+from finestep.adapters.grid.reading import read_feeder
 from finestep.scenarios.case import RURAL
 
 from ..parallel import Row, rows_of
@@ -15,7 +15,7 @@ KEYS = ["data", "split", "method"]
 
 
 def profile_days() -> dict[str, dict[str, Days]]:
-    profiles = simbench_feeder(RURAL).profiles.drop(columns="PV8")  # not in the paper
+    profiles = read_feeder(RURAL).profiles.drop(columns="PV8")  # not in the paper
     return {name: Days.of(column, 4, 25).split(0.6) for name, column in profiles.items()}
 
 

@@ -87,8 +87,12 @@ def over_seeds(runs: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
     )
 
 
+def published(table: str) -> pd.DataFrame:
+    return pd.read_csv(Path(__file__).with_name("published") / f"{table}.csv")
+
+
 def beside_published(ours: pd.DataFrame, table: str) -> pd.DataFrame:
-    published = pd.read_csv(Path(__file__).with_name("published") / f"{table}.csv")
-    keys = [name for name, dtype in published.dtypes.items() if dtype.kind != "f"]
-    values = published.set_index(keys).add_prefix("published_")
+    theirs = published(table)
+    keys = [name for name, dtype in theirs.dtypes.items() if dtype.kind != "f"]
+    values = theirs.set_index(keys).add_prefix("published_")
     return ours.join(values, on=keys)

@@ -13,7 +13,7 @@ import simbench
 
 from finestep.mpc import Battery
 from finestep.resamplers.task import Array
-from finestep.scenarios.case import RURAL, RURAL_SITES
+from finestep.scenarios.case import RURAL, RURAL_PLANTS
 
 
 class StockController:
@@ -39,7 +39,7 @@ class StockController:
 class StockGrid:
     def __init__(self) -> None:
         self.net = net = simbench.get_simbench_net(RURAL)
-        for bus, (*_, pv_kw, profile) in RURAL_SITES.items():
+        for bus, (pv_kw, profile) in RURAL_PLANTS.items():
             net.sgen.loc[pandapower.create_sgen(net, bus, pv_kw / 1e3), "profile"] = profile
         self.powers = simbench.get_absolute_values(net, profiles_instead_of_study_cases=True)
         load_mw, pv_mw = (self.powers[table, "p_mw"].sum(axis=1) for table in ("load", "sgen"))

@@ -5,7 +5,7 @@ import pandapower.networks
 import pytest
 from numpy.testing import assert_allclose
 
-from finestep.adapters.grid.network import Network, PowerFlow
+from finestep.adapters.grid.network import Network
 from finestep.resamplers import InputError
 
 
@@ -20,7 +20,7 @@ def meshed_with_taps():
 @pytest.mark.parametrize("make", [meshed_with_taps, pandapower.networks.create_cigre_network_lv])
 def test_the_fast_flow_is_pandapowers(make):
     net = make()
-    flow = PowerFlow(network := Network.of(net))
+    flow = (network := Network.of(net)).power_flow()
     loads = net.load.groupby("bus")[["p_mw", "q_mvar"]].sum().reindex(network.buses, fill_value=0)
     result = flow.solve(*(1e3 * loads.to_numpy().T[:, None]))
     assert_allclose(result.vm_pu[0], net.res_bus.vm_pu, rtol=0, atol=1e-6)
@@ -30,7 +30,7 @@ def test_the_fast_flow_is_pandapowers(make):
 
 def test_what_it_cannot_model_or_solve_is_refused():
     net = pandapower.networks.create_cigre_network_lv()
-    flow, nothing = PowerFlow(Network.of(net)), np.zeros((1, len(net.bus)))
+    flow, nothing = Network.of(net).power_flow(), np.zeros((1, len(net.bus)))
     with pytest.raises(InputError, match="NaN"):
         flow.solve(nothing + np.nan, nothing)
     with pytest.raises(InputError, match=r"does not converge.*kW"):

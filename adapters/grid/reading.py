@@ -1,0 +1,117 @@
+"""A feeder from a simbench code or a pandapower file."""
+
+import copy
+from dataclasses import asdict
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from finestep.resamplers.errors import InputError
+from finestep.resamplers.model import read_model, write_model
+
+from ..cache import cache_path, cached
+from .feeder import ELEMENTS, STORAGE, ZONE, Feeder
+from .network import Network, NotModelledError
+from .profiles import SIGNS, elements_and_profiles, players
+from .whole import WholeNet
+
+
+def read_feeder(grid: str) -> Feeder:
+    """`grid` is a simbench code, or the path of a JSON file that pandapower wrote."""
+    if grid.lower().endswith(".json") or Path(grid).is_file():
+        return feeder_of(_from_json(Path(grid)))
+    # Reading simbench takes seconds, so the result is cached.
+    code = Path(__file__).parent.glob("*.py")
+    path = cache_path("grid", grid.encode(), code, ["simbench", "pandapower"])
+    return cached(path, lambda: feeder_of(_from_simbench(grid)), _write, _read)
+
+
+def feeder_of(net: Any) -> Feeder:
+    elements, profiles = elements_and_profiles(net)
+    network = _network(net, elements)
+    return Feeder(network, elements, profiles, _storage(net)).with_elements(elements)
+
+
+def _from_simbench(code: str) -> Any:
+    import simbench
+
+    if code not in (codes := simbench.collect_all_simbench_codes()):
+        raise InputError(
+            f"{code!r} is no simbench code and no file. Give a JSON file of pandapower, or a "
+            f"code such as {get_close_matches(code, codes, 1, 0)[0]!r}."
+        )
+    return simbench.get_simbench_net(code)
+
+
+def _from_json(path: Path) -> Any:
+    import pandapower
+
+    try:
+        net = pandapower.from_json_string(path.read_text(encoding="utf-8-sig"), convert=True)
+        if not isinstance(net, pandapower.pandapowerNet):
+            raise ValueError("it holds something else")
+    except Exception as error:  # pandapower raises whatever a damaged file leads to
+        raise InputError(
+            f"{path} cannot be read as a pandapower net ({error}). Save one with pandapower.to_json."
+        ) from error
+    return net
+
+
+def _storage(net: Any) -> pd.DataFrame:
+    units = net.storage[net.storage.in_service]
+    limit_mw = units.reindex(columns=["max_p_mw", "min_p_mw", "p_mw"]).abs().max(axis=1)
+    power_mw = units.sn_mva.where(units.sn_mva > 0, limit_mw)
+    figures = (units.bus, 1e3 * units.max_e_mwh, 1e3 * power_mw)
+    storage = pd.DataFrame(dict(zip(STORAGE, figures, strict=True)))
+    for index in storage.index[~(storage[STORAGE[1:]] > 0).all(axis=1)][:1]:
+        raise InputError(f"Storage {index} has no size. Give it max_e_mwh and sn_mva.")
+    return storage.reset_index(drop=True)
+
+
+def _network(net: Any, elements: pd.DataFrame) -> Network | WholeNet:
+    """The fast network if it proves to give pandapower's voltages, and else the net itself."""
+    import pandapower
+
+    net = copy.deepcopy(net)
+    net.controller = net.controller.drop(players(net).index)
+    for key in ("profiles", "output_writer"):
+        net.pop(key, None)
+    for name in (*SIGNS, "storage"):
+        net[name][net[name].columns.intersection(["p_mw", "q_mvar"])] = 0.0
+    json, buses = pandapower.to_json(net), net.bus.index.to_numpy()
+    try:
+        network = Network.of(net)
+    except NotModelledError as error:
+        return WholeNet(json, buses, str(error))
+    whole = WholeNet(json, buses, "The fast power flow gives other voltages than pandapower.")
+    powers = elements.groupby("bus")[["p_kw", "q_kvar"]].sum().reindex(buses, fill_value=0.0)
+    probe = 0.2 * powers.to_numpy().T[:, None]
+    ours, theirs = (each.power_flow().solve(*probe).vm_pu for each in (network, whole))
+    return network if np.allclose(ours, theirs, 0, 1e-5, equal_nan=True) else whole
+
+
+def _write(feeder: Feeder, path: Path) -> None:
+    network = asdict(feeder.network)
+    tables = {
+        "texts": {key: network.pop(key) for key in ("json", "reason") if key in network},
+        "elements": feeder.elements.to_dict("list"),
+        "storage": feeder.storage.to_dict("list"),
+        "profiles": list(feeder.profiles),
+        "start": feeder.profiles.index[0].isoformat(),
+    }
+    write_model(path, "grid", tables, network | {"profiles": np.asarray(feeder.profiles)})
+
+
+def _read(path: Path) -> Feeder:
+    _, tables, arrays = read_model(path)
+    values, start = arrays.pop("profiles"), pd.Timestamp(tables["start"]).tz_convert(ZONE)
+    index = pd.date_range(start, periods=len(values), freq="15min")
+    return Feeder(
+        (WholeNet if tables["texts"] else Network)(**arrays, **tables["texts"]),
+        pd.DataFrame(tables["elements"])[ELEMENTS],
+        pd.DataFrame(values, index, tables["profiles"]),
+        pd.DataFrame(tables["storage"])[STORAGE],
+    )
