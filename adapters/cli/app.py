@@ -1,5 +1,6 @@
 """The commands: their options and help, and the order of their steps."""
 
+import gc
 import inspect
 import re
 from collections.abc import Callable
@@ -65,7 +66,12 @@ def _program(
 
 
 def main() -> None:
-    app(prog_name="finestep")
+    # Loading pandas makes many objects and no garbage. Searching them takes a fifth of a short run.
+    gc.set_threshold(200_000)
+    try:
+        app(prog_name="finestep")
+    finally:
+        gc.freeze()
 
 
 def command(function: Callable[..., None]) -> Callable[..., None]:

@@ -55,10 +55,10 @@ def energy(data: Reading) -> pd.Series:
     data = data.differences()
     totals = {}
     hours = _hours(data)
+    columns = dict(zip(data.frame, data.frame.to_numpy().T, strict=True))
     for name in data.having("mean", "sum") + list(filter(is_power, data.having("step"))):
-        values = data.frame[name].to_numpy()
         weights = 1 if data.natures[name] == "sum" else hours[data.labels[name]]
-        totals[name] = np.nansum(values * weights)
+        totals[name] = np.nansum(columns[name] * weights)
     return pd.Series(totals, dtype=float)
 
 

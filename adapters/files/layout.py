@@ -49,7 +49,9 @@ def read_table(text: str) -> Sheet:
         text = re.sub(r"\r*\n|\r", "\n", text)
     if not text or text.isspace():
         raise InputError("It is empty. Check the export that gave it.")
-    head = _survey(text.split("\n", HEAD_LINES)[:HEAD_LINES])
+    lines = text.split("\n", HEAD_LINES)[:HEAD_LINES]
+    # Of a wide table, a few rows are as telling as hundreds.
+    head = _survey(lines[: 40 + np.searchsorted(np.cumsum(list(map(len, lines))), 100_000)])
     first = _first_row(head)
     width = Counter(len(head.rows[row]) for row in head.marked if row >= first).most_common()[0][0]
     header, below, titles = _header(head, first, width)
@@ -60,8 +62,8 @@ def read_table(text: str) -> Sheet:
     skipped = head.starts[first]
     body = text.split("\n", skipped)[-1]
     columns, long_rows = _split(body, head.separator, width, len(names), skipped)
-    lines = _line_numbers(body, columns, head.separator, skipped)
-    whole = Sheet(dict(zip(names, columns, strict=False)), lines)
+    numbers = _line_numbers(body, columns, head.separator, skipped)
+    whole = Sheet(dict(zip(names, columns, strict=False)), numbers)
     if head.column >= len(names):
         raise _too_long(skipped + 1, len(names))
     stamped = matches(columns[head.column], head.marker)

@@ -90,11 +90,11 @@ def test_the_pypsa_recipe_balances_in_every_quarter(finestep, save, load):
     finestep("upsample plan.csv --to 15min -o unaided.csv")
     (recipe,) = re.findall(r"^finestep (upsample plan\.csv.*)", MANUAL.read_text("utf-8"), re.M)
     finestep(recipe)
-    out = load("quarters.csv")
+    out = load("fine_plan.csv")
     assert_array_equal(out["p"], p.repeat(4))
     assert_array_equal(load("unaided.csv")[3:], out[3:])
     assert_allclose(np.diff(out["soc"], prepend=20), change(out["p"], 0.25), atol=1e-12)
-    finestep("downsample quarters.csv --to 1h --kind p=step --kind soc=stored-end -o out.csv")
+    finestep("downsample fine_plan.csv --to 1h --kind p=step --kind soc=stored-end -o out.csv")
     pd.testing.assert_frame_equal(load(), load("plan.csv"), check_dtype=False)
 
 
