@@ -1,22 +1,71 @@
+"""The manual's examples run, in order and in an empty folder, and its links lead somewhere.
+
+A block marked `csv NAME` is a file that any page may use. `text stderr` is what the command before
+it prints. Commands that install or take minutes are checked against their `--help`.
+"""
+
 import re
+import runpy
+import shlex
+import sys
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
+from typer.testing import CliRunner
+
+from finestep.adapters.cli.app import app
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-# The examples of these two pages need files of the reader.
-RUNNABLE = [page for page in PAGES if page.stem not in ("files", "gaps")]
 
 
-def examples(page):
-    return re.findall(r"```python\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
+def blocks(page):
+    return re.findall(r"^```(\w+) ?(.*?)\n(.*?)^```", page.read_text("utf-8"), re.S | re.M)
 
 
-@pytest.mark.parametrize("page", list(filter(examples, RUNNABLE)), ids=lambda page: page.name)
-def test_the_examples_run(page, tmp_path, monkeypatch):
+def run_python(words, monkeypatch, capsys):
+    """Run an example world whole, and any other program as far as its help."""
+    module = words[0] == "-m"
+    program, *arguments = words[module:]
+    if not module:
+        assert (ROOT / program).is_file()
+    if program in ("run.py", "pip", "pytest", "venv"):
+        return
+    whole = program.startswith("scenarios/examples/")
+    monkeypatch.setattr(sys, "argv", [program, *(arguments if whole else ["--help"])])
+    monkeypatch.setattr("typer.rich_utils.MAX_WIDTH", 1000)
+    capsys.readouterr()
+    with suppress(SystemExit):
+        (runpy.run_module if module else runpy.run_path)(
+            program if module else str(ROOT / program), run_name="__main__"
+        )
+    said = re.sub(r"\x1b\[[\d;]*m", "", capsys.readouterr().out)
+    assert said
+    named = [word for word in arguments if word.startswith("--")]
+    named += [word for word in arguments[:1] if re.fullmatch(r"[a-z][a-z\d_]*", word)]
+    assert [word for word in named if word not in said] == []
+
+
+@pytest.mark.parametrize("page", list(filter(blocks, PAGES)), ids=lambda page: page.name)
+def test_the_examples_run(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    exec("\n".join(examples(page)), {})
+    for language, name, text in (block for other in PAGES for block in blocks(other)):
+        if language == "csv" and name:
+            Path(name).write_text(text, "utf-8")
+    names, result = {}, None
+    for language, name, text in blocks(page):
+        if language == "python":
+            exec(text, names)
+        elif (language, name) == ("text", "stderr"):
+            assert result.stderr == text
+        for line in text.replace("\\\n", "").splitlines() if language == "sh" else ():
+            program, *words = shlex.split(line, comments=True) or [""]
+            if program == "finestep":
+                result = CliRunner().invoke(app, words, catch_exceptions=False)
+                assert result.exit_code == 0, result.stderr
+            elif program in ("python", "python3"):
+                run_python(words, monkeypatch, capsys)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
