@@ -55,7 +55,7 @@ def _from_json(path: Path) -> Any:
             raise ValueError("it holds something else")
     except Exception as error:  # pandapower raises whatever a damaged file leads to
         raise InputError(
-            f"{path} cannot be read as a pandapower net ({error}). Save one with pandapower.to_json."
+            f"{path} is no pandapower net ({error}). Save one with pandapower.to_json."
         ) from error
     return net
 

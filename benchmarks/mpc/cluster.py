@@ -28,6 +28,8 @@ from .study import Study
 _CONFIG = {
     "distributed.admin.large-graph-warning-threshold": "1GB",  # the profiles travel in the graph
     "distributed.scheduler.worker-ttl": "1h",  # one solve can hold the interpreter for minutes
+    # Dask's setting makes the allocator return memory at once, which halves torch's speed.
+    "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": None,
     "distributed.worker.profile.enabled": False,
 }
 # torch's random state belongs to the process, so a worker with several threads uses only one.

@@ -13,7 +13,7 @@ RANDOM = ("realistic", "csdi")
 DRAWS = 6  # that the `peak` controller plans over
 CAUSAL_PAST = pd.Timedelta(days=7)  # that a user's function sees in a causal run
 CONTEXT = pd.Timedelta(days=28)  # of the other half's coarse values, beside the half in hand
-QUICK_DAYS, QUICK_TRAINING = 16, {"steps": 4}
+QUICK_DAYS = 8
 _BLOCKS, _BLOCK_WEEKS = 4, 3
 
 

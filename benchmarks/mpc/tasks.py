@@ -20,9 +20,10 @@ from finestep.scenarios.study import method_options, trained
 from finestep.scenarios.world import simulate
 
 from .own import Own, learns, takes_seed
-from .protocol import CAUSAL_PAST, CONTEXT, QUICK_TRAINING, Run, halves, spans
+from .protocol import CAUSAL_PAST, CONTEXT, Run, halves, spans
 
 Method = str | Own
+_QUICK = {"csdi": {"visits": 1}, "gat": {"phases": 1}}
 
 
 def folds(method: Method, lookahead: str) -> list[int | None]:
@@ -42,7 +43,7 @@ def train(case: Case, method: Method, step: str, fold: int | None, size: str) ->
     if isinstance(method, Own):
         _seed_globals(0)
         return Own.of(method.name, method.fresh()(coarse, fine.copy()))
-    options = QUICK_TRAINING if size == "quick" else {}
+    options = {"steps": 2} | _QUICK.get(method, {}) if size == "quick" else {}
     return trained(method, coarse, fine if method_class(method).needs_fine else None, **options)
 
 
