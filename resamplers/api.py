@@ -1,6 +1,6 @@
 """Resampling pandas data. `docs/library.md` has the contract that every method obeys."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, TypeAlias
 
@@ -20,13 +20,12 @@ from .frames import (
     Piece,
     Table,
     assemble,
-    by_column,
     parse_bounds,
     parse_groups,
     split_by_kind,
     title,
 )
-from .joint import Offered, common_label, enforce_synthesised, given_only, joint_task
+from .joint import Offered, common_label, enforce_synthesised, given_only, joint_task, output_names
 from .methods import Method, resolve, resolve_fitted
 from .model import Lesson, Model
 from .noise import Noise
@@ -73,7 +72,8 @@ def upsample(
         step: The data's own step, where its index does not show it.
         seed: For methods that draw or train.
     """
-    table, target = Table.of(data, step), Step.parse(to, "`to`")
+    table: Table = Table.of(data, step)
+    target = Step.parse(to, "`to`")
     if target.ns > table.step.ns:
         raise InputError(
             f"{target} is coarser than the data's step of {table.step}. Use downsample."
@@ -85,8 +85,7 @@ def upsample(
     if guides is not None and not model.takes_guides:
         raise InputError(f"{model.name!r} cannot use guides. Leave them out, or use 'auto'.")
     if isinstance(model, Model):
-        kinds = by_column(kind, [*table.names, *model.outputs], "kind", "mean")
-        model.check_columns([n for n, k in zip(table.names, kinds, strict=False) if k != "step"])
+        model.check_columns(_shaped(table, kind))
     if location is not None:
         if table.zone is None:
             raise InputError("A location needs stamps with a time zone. Use tz_localize first.")
@@ -152,6 +151,12 @@ def gather_fine(fine: Any, split: Split, kind: str, label: str, what: str) -> Ar
     return split.gather(table, label, what)
 
 
+def _shaped(table: Table, kind: ByColumn) -> list[Hashable]:
+    """The columns that a method gets, which are all but those that are held."""
+    kinds = kind if isinstance(kind, Mapping) else dict.fromkeys(table.names, kind)
+    return [name for name in table.names if kinds.get(name) != "step"]
+
+
 def _together(
     data: Data,
     table: Table,
@@ -164,9 +169,8 @@ def _together(
     conserve: bool,
 ) -> Data:
     """`upsample` for a model that reads all columns at once, and may give other ones."""
-    given, known = len(table.names), {str(name): name for name in table.names}
-    outputs = [known.get(str(name), name) for name in model.outputs]
-    names = [*table.names, *(name for name in outputs if str(name) not in known)]
+    given = len(table.names)
+    outputs, names = output_names(table, model)
     limits, every = parse_bounds(bounds, names), split_by_kind(names, kind, label)
     batches = given_only(every, table)
     split, task, read = joint_task(table, target, batches)

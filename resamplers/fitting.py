@@ -50,9 +50,10 @@ def fit(
         raise InputError(f'Fitting {method!r} needs the step to upsample to, as in to="15min".')
     if guides is not None:
         raise InputError(f"{method!r} does not learn from guides. Give them to upsample instead.")
-    table, target = Table.of(data, step), Step.parse(to, "`to`")
+    table: Table = Table.of(data, step)
+    target = Step.parse(to, "`to`")
     wanted = options.pop("synthesise", None) if learner.synthesises else ()
-    others = _others(table, fine, wanted, target)
+    others: list[Hashable] = _others(table, fine, wanted, target)
     if target.ns > table.step.ns or (target.ns == table.step.ns and not others):
         raise InputError(f"{target} is not finer than the data's step of {table.step}. Check `to`.")
     names = [*table.names, *others]

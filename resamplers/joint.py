@@ -26,6 +26,13 @@ class Offered(Model):
         return task.guides[:, 0, task.wanted.start : task.wanted.stop].copy()
 
 
+def output_names(table: Table, model: Model) -> tuple[list[Hashable], list[Hashable]]:
+    """The model's outputs as the table spells them, and the table's columns with the new ones."""
+    known = {str(name): name for name in table.names}
+    outputs = [known.get(str(name), name) for name in model.outputs]
+    return outputs, [*table.names, *(name for name in outputs if str(name) not in known)]
+
+
 def given_only(batches: Batches, table: Table) -> Batches:
     """Without the synthesised columns, whose rows follow those of the table."""
     kept = {key: [row for row in rows if row < len(table.names)] for key, rows in batches.items()}
@@ -57,7 +64,7 @@ def joint_task(table: Table, to: Step, batches: Batches) -> tuple[Split, Task, l
 
 def enforce_synthesised(fine: Array, task: Task, bounds: Array) -> Array:
     """What is left of the contract for channels with no coarse values: bounds, and gaps."""
-    missing = np.isnan(task.values).any(0)
+    missing = np.isnan(task.values.sum(0))
     fine[:, missing] = np.nan
     if task.instant and task.lookahead != 0:
         fine[:, np.r_[missing[1:], True], 1:] = np.nan

@@ -46,7 +46,14 @@ def load(path: str | os.PathLike[str]) -> Model:
     name, settings, tensors = read_model(path)
     try:
         return method_class(name, GAP_METHODS | METHODS).restore(settings, tensors)
-    except (KeyError, TypeError, ValueError, RuntimeError) as error:
+    except (
+        ArithmeticError,
+        AttributeError,
+        LookupError,
+        TypeError,
+        ValueError,
+        RuntimeError,
+    ) as error:
         raise InputError(
             f"{path} holds no usable {name!r} model ({error}). Upgrade finestep, or fit it again."
         ) from error

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from .clock import Step
-from .errors import InputError
+from .clock import MAX_FACTOR, Step
+from .errors import InputError, check_count
 
 
 @dataclass(frozen=True)
@@ -11,6 +11,12 @@ class Purpose:
     step_s: float
     factor: int | None  # None where any will do
     instant: bool
+
+    def __post_init__(self) -> None:
+        factor = 1 if self.factor is None else self.factor
+        check_count("factor", factor, 1)
+        if not (0 < self.step_s < 1e10 and factor <= MAX_FACTOR and type(self.instant) is bool):
+            raise InputError(f"{self!r} is no job that a model can have. Check the steps.")
 
     def check(self, name: str, step_s: float, factor: int, instant: bool) -> None:
         asked = Purpose(step_s, factor if self.factor else None, instant)

@@ -14,6 +14,20 @@ def mae(estimate: ArrayLike, truth: ArrayLike) -> float:
     return float(np.nanmean(np.abs(_errors(estimate, truth))))
 
 
+def dtw(estimate: ArrayLike, truth: ArrayLike) -> float:
+    """The least absolute error that warping the last axis leaves, for each step. At most the MAE."""
+    ours, theirs = (np.nan_to_num(series) for series in _jointly_known(estimate, truth))
+    best = np.full((*theirs.shape[:-1], theirs.shape[-1] + 1), np.inf)
+    best[..., 0] = 0
+    for step in range(ours.shape[-1]):
+        costs = np.abs(theirs - ours[..., step, None])
+        # A path enters this row somewhere and runs along it, which a running minimum settles.
+        along = costs.cumsum(-1)
+        entries = np.minimum(best[..., 1:], best[..., :-1]) + costs - along
+        best[..., 1:], best[..., 0] = along + np.minimum.accumulate(entries, -1), np.inf
+    return float(best[..., -1].sum() / np.count_nonzero(~np.isnan(_errors(estimate, truth))))
+
+
 def pcc(estimate: ArrayLike, truth: ArrayLike) -> float:
     """Pearson's correlation coefficient."""
     ours, theirs = _jointly_known(estimate, truth)

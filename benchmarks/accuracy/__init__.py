@@ -1,4 +1,4 @@
-"""The `accuracy` table: upsampling error on the measured series that nothing was trained on."""
+"""The `accuracy` table: upsampling error on measured values that nothing was trained on."""
 
 from collections.abc import Iterator
 from importlib.util import find_spec
@@ -10,7 +10,7 @@ from finestep.resamplers import InputError
 from ..parallel import Row, rows_of
 from ..setting import Setting
 from . import guided, unguided
-from .trial import IRRADIANCE, Trial, read_scored, scored_trials
+from .trial import HALVES, HOURLY, IRRADIANCE, Trial, read_scored, scored_trials
 
 SLOW = ("gat", "denton", "chow-lin")
 
@@ -21,7 +21,14 @@ def run(setting: Setting) -> dict[str, pd.DataFrame]:
             'This table needs tempdisagg. Install it with pip install ".[benchmarks]".'
         )
     methods = [m for m in unguided.CONTENDERS if setting.size != "quick" or m not in SLOW]
-    series = rows_of(_score, [(*trial, methods) for trial in scored_trials(setting)], "Scoring")
+    trials = scored_trials(setting)
+    trials += [
+        (labels | {"job": HALVES}, trial.second_half())
+        for labels, trial in trials
+        if labels["job"] == HOURLY
+    ]
+    unet = setting.pick({"steps": 2, "window": 4, "layers": 1}, {}, {"preset": "paper"})
+    series = rows_of(_score, [(*trial, methods, unet) for trial in trials], "Scoring")
     families = unguided.by_family(series)
     return {
         "accuracy": unguided.overall(families),
@@ -30,8 +37,8 @@ def run(setting: Setting) -> dict[str, pd.DataFrame]:
     }
 
 
-def _score(labels: Row, trial: Trial, methods: list[str]) -> Iterator[Row]:
-    return (labels | row for row in unguided.score(trial, methods))
+def _score(labels: Row, trial: Trial, methods: list[str], unet: Row) -> Iterator[Row]:
+    return (labels | row for row in unguided.score(trial, methods, **unet))
 
 
 def _guides(setting: Setting) -> pd.DataFrame:

@@ -5,12 +5,13 @@ from typing import Any
 
 import pandas as pd
 
-from finestep.resamplers import downsample, upsample
+from finestep.resamplers import Model, downsample, fit, upsample
 from finestep.resamplers.task import Array
 
 from ..setting import Setting
 
 HOURLY = "1 h to 15 min"
+HALVES = f"{HOURLY}, second half"
 IRRADIANCE = tuple(f"irradiance_pvlive{month}_1min" for month in (202207, 202210, 202301))
 FAMILIES = {
     "heat pump": ("heatpump_sined_15min",),
@@ -38,12 +39,25 @@ class Trial:
     coarse: pd.Series
     truth: pd.Series  # on the index that upsampling gives
     to: str
+    earlier: "Trial | None" = None
 
     @classmethod
     def of(cls, measured: pd.Series, step: str, to: str) -> "Trial":
         fine = downsample(measured, to)
         coarse = downsample(fine, step)
         return cls(coarse, fine.reindex(upsample(coarse, to, method="hold").index), to)
+
+    def second_half(self) -> "Trial":
+        """The later half to score, with the `earlier` one to learn from."""
+        half = len(self.coarse) // 2
+        cut = half * self.factor
+        earlier = Trial(self.coarse.iloc[:half], self.truth.iloc[:cut], self.to)
+        return Trial(self.coarse.iloc[half:], self.truth.iloc[cut:], self.to, earlier)
+
+    def fitted(self, method: str, **options: Any) -> Model:
+        """A model that has seen the `earlier` part alone."""
+        assert self.earlier is not None
+        return fit(method, self.earlier.coarse, self.to, fine=self.earlier.truth, **options)
 
     @property
     def factor(self) -> int:

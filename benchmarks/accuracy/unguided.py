@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -52,13 +52,25 @@ CONTENDERS: dict[str, Callable[[Trial], Array]] = {
 }
 
 
-def score(trial: Trial, names: Iterable[str]) -> Iterator[dict[str, Any]]:
+def supervised(trial: Trial, **options: Any) -> dict[str, Callable[[Trial], Array]]:
+    """The contenders that learn from the trial's earlier part. `options` are those of `unet`."""
+    unet = cache(partial(trial.fitted, "unet", **options))
+    return {
+        "auto, calibrated": lambda t: t.upsampled(method=t.fitted("auto")),
+        "unet, untrained": lambda t: t.upsampled(method=t.fitted("unet", steps=0)),
+        "unet": lambda t: t.upsampled(method=unet()),
+        "unet, lookahead 0": lambda t: t.upsampled(method=unet(), lookahead=0),
+    }
+
+
+def score(trial: Trial, names: Iterable[str], **options: Any) -> Iterator[dict[str, Any]]:
     """A row for each method, and one for the best classical method on this series."""
+    learners = supervised(trial, **options) if trial.earlier else {}
     truth, days = trial.truth.to_numpy(), trial.truth.index.normalize().asi8
     rows = {}
-    for name in dict.fromkeys([*CLASSICAL, *names]):
+    for name in dict.fromkeys([*CLASSICAL, *names, "auto", *learners]):
         started = time.perf_counter()
-        results = np.atleast_2d(CONTENDERS[name](trial))
+        results = np.atleast_2d((CONTENDERS | learners)[name](trial))
         rows[name] = {
             "seconds": (time.perf_counter() - started) / len(results),
             "rmse": rmse(results, truth),
@@ -77,6 +89,7 @@ def score(trial: Trial, names: Iterable[str]) -> Iterator[dict[str, Any]]:
             "rmse_over_linear": row.rmse / table.rmse["linear"],
             "rmse_over_hold": row.rmse / table.rmse["hold"],
             "rmse_over_classical": row.rmse / table.rmse["classical"],
+            "rmse_over_auto": row.rmse / table.rmse["auto"],
             "crps_over_classical_mae": row.crps / table.crps["classical"],
             "ramps_over_cubic": row.ramps / table.ramps["cubic"],
             "peak_bias_percent": 100 * row.peak,
@@ -98,6 +111,8 @@ def overall(families: pd.DataFrame) -> pd.DataFrame:
         worst_over_classical=("rmse_over_classical", "max"),
         rmse_over_hold=("rmse_over_hold", "mean"),
         worst_over_hold=("rmse_over_hold", "max"),
+        rmse_over_auto=("rmse_over_auto", "mean"),
+        worst_over_auto=("rmse_over_auto", "max"),
         crps_over_classical_mae=("crps_over_classical_mae", "mean"),
         median_ramps_over_cubic=("ramps_over_cubic", "median"),
         worst_ramps_over_cubic=("ramps_over_cubic", "max"),

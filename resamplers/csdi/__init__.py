@@ -14,6 +14,7 @@ from ..learning.training import (
     Objective,
     adam,
     as_tensor,
+    check_arrays,
     from_arrays,
     on_best_device,
     seeded,
@@ -118,9 +119,9 @@ class Csdi(Model):
 
     @classmethod
     def restore(cls, settings: dict[str, Any], tensors: dict[str, Array]) -> Self:
-        model = cls(
-            Settings(**settings["settings"]), Purpose(**settings["purpose"]), settings["size"]
-        )
+        own = Settings(**settings["settings"])
+        check_arrays(lambda: Diffusion(own.width, own.heads, own.layers), tensors)
+        model = cls(own, Purpose(**settings["purpose"]), float(settings["size"]))
         from_arrays(model.network, tensors)
         return model
 

@@ -9,7 +9,7 @@ import torch
 
 from ..errors import InputError
 from ..learning.checkpoint import Checkpoint
-from ..learning.training import History, from_arrays, seeded, to_arrays
+from ..learning.training import History, check_arrays, from_arrays, seeded, to_arrays
 from ..learning.windows import over_windows
 from ..model import Lesson, Model
 from ..purpose import Purpose
@@ -68,6 +68,8 @@ class Gat(Model):
 
     @classmethod
     def restore(cls, settings: dict[str, Any], tensors: dict[str, Array]) -> Self:
-        model = cls(Settings(**settings["settings"]), Purpose(**settings["purpose"]))
+        own = Settings(**settings["settings"])
+        check_arrays(partial(Generator, own), tensors)
+        model = cls(own, Purpose(**settings["purpose"]))
         from_arrays(model.recipe.generator, tensors)
         return model

@@ -125,6 +125,14 @@ def to_arrays(network: nn.Module) -> dict[str, Array]:
     return {name: tensor.numpy() for name, tensor in network.state_dict().items()}
 
 
+def check_arrays(build: Callable[[], nn.Module], arrays: dict[str, Array]) -> None:
+    """Refuse `arrays` that `build`'s network would not take, before it costs any memory."""
+    with torch.device("meta"):
+        shapes = {name: tuple(tensor.shape) for name, tensor in build().state_dict().items()}
+    if shapes != {name: array.shape for name, array in arrays.items()}:
+        raise ValueError("its tensors do not fit its settings")
+
+
 def from_arrays(network: nn.Module, arrays: dict[str, Array]) -> None:
     network.load_state_dict({name: torch.tensor(array) for name, array in arrays.items()})
     network.eval()

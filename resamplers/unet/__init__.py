@@ -81,7 +81,7 @@ class Unet(Model):
         if joint not in (None, True, False):
             raise InputError(f"joint is {joint!r}. Give True, False, or None to go by the step.")
         task, names = lesson.task, _plain(lesson.names)
-        rows = np.flatnonzero(~np.isnan(lesson.fine).all((1, 2))) if task.factor > 1 else []
+        rows = np.flatnonzero(~np.isnan(lesson.fine).all((1, 2)) & (task.factor > 1))
         columns = {
             "given": names,
             "own": [names[row] for row in rows],
@@ -99,7 +99,8 @@ class Unet(Model):
         return cls(Purpose(task.step_s, task.factor, task.instant), parts, columns)
 
     def state(self) -> tuple[dict[str, Any], dict[str, Array]]:
-        parts, tensors = {}, {}
+        parts = {}
+        tensors: dict[str, Array] = {}
         for key, part in self.parts.items():
             parts[key], own = part.state()
             tensors |= prefixed(key, own)
@@ -112,7 +113,8 @@ class Unet(Model):
             key: Part.restore(purpose, own, under(key, tensors))
             for key, own in settings["parts"].items()
         }
-        return cls(purpose, parts, settings["columns"])
+        columns = {key: _plain(settings["columns"][key]) for key in ("given", "own", "other")}
+        return cls(purpose, parts, columns)
 
 
 def _fitted(job: type[Job], lesson: Lesson, channels: int, options: dict[str, Any]) -> Part:

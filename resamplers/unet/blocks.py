@@ -55,15 +55,17 @@ class Double(nn.Module):
         return self.both(tokens).reshape(len(tokens), -1, len(self.bias)) + self.bias
 
 
-def convolutions(inputs: int, outputs: int) -> nn.Module:
+def convolutions(inputs: int, outputs: int, settings: Settings) -> nn.Module:
+    """In small batches, batch normalisation blurs a signal's level, so only the paper's has it."""
+    norm = BatchNorm if settings.literal else nn.Identity
     return nn.Sequential(
-        *(Conv(inputs, outputs, 3), BatchNorm(outputs), nn.ReLU()),
-        *(Conv(outputs, outputs, 3), BatchNorm(outputs), nn.ReLU()),
+        *(Conv(inputs, outputs, 3), norm(outputs), nn.ReLU()),
+        *(Conv(outputs, outputs, 3), norm(outputs), nn.ReLU()),
     )
 
 
 def plain(inputs: int, outputs: int, length: int, settings: Settings) -> nn.Module:
-    return convolutions(inputs, outputs)
+    return convolutions(inputs, outputs, settings)
 
 
 def dual(inputs: int, outputs: int, length: int, settings: Settings) -> nn.Module:
@@ -71,16 +73,22 @@ def dual(inputs: int, outputs: int, length: int, settings: Settings) -> nn.Modul
     if not settings.literal:
         inner = min(max(inputs // 2, 1), INNER)
         attention = _paired(inputs, inner - inner % -settings.heads, settings.heads)
-        return nn.Sequential(Placed(length, inputs), attention, convolutions(inputs, outputs))
+        return nn.Sequential(
+            Placed(length, inputs), attention, convolutions(inputs, outputs, settings)
+        )
     layers = [Placed(length, inputs), DualAttention(inputs, inputs, kernel=3, length=length)]
     if inputs == 2 * outputs:  # the paper's decoder keeps its width through the attention
-        return nn.Sequential(*layers, Conv(2 * inputs, inputs, 3), convolutions(inputs, outputs))
-    return nn.Sequential(*layers, convolutions(2 * inputs, outputs))
+        return nn.Sequential(
+            *layers, Conv(2 * inputs, inputs, 3), convolutions(inputs, outputs, settings)
+        )
+    return nn.Sequential(*layers, convolutions(2 * inputs, outputs, settings))
 
 
 def self_attention(inputs: int, outputs: int, length: int, settings: Settings) -> nn.Module:
     attention = Residual(outputs, Attention(outputs, settings.heads), 0)
-    return nn.Sequential(convolutions(inputs, outputs), Placed(length, outputs), attention)
+    return nn.Sequential(
+        convolutions(inputs, outputs, settings), Placed(length, outputs), attention
+    )
 
 
 def paired(inputs: int, outputs: int, length: int, settings: Settings) -> nn.Module:
@@ -90,7 +98,9 @@ def paired(inputs: int, outputs: int, length: int, settings: Settings) -> nn.Mod
         Placed(length, outputs),
         _paired(outputs, outputs, settings.heads),
         Residual(
-            outputs, nn.Sequential(convolutions(outputs, outputs), nn.Linear(outputs, outputs)), 0
+            outputs,
+            nn.Sequential(convolutions(outputs, outputs, settings), nn.Linear(outputs, outputs)),
+            0,
         ),
     )
 

@@ -37,7 +37,7 @@ class Transformer(nn.Module):
         super().__init__()
         patch = 2**settings.layers
         width = settings.width * patch
-        self.top = blocks.convolutions(inputs, settings.width)
+        self.top = blocks.convolutions(inputs, settings.width, settings)
         self.embed = nn.Sequential(Merge(inputs, width, patch), Placed(length // patch, width))
         self.layers = nn.ModuleList(
             nn.Sequential(
@@ -105,14 +105,17 @@ class Compact(nn.Module):
 
     def __init__(self, inputs: int, outputs: int, factor: int, settings: Settings) -> None:
         super().__init__()
-        self.factor = factor
-        self.stem = nn.Linear(inputs, settings.width)
+        self.factor, self.ripples = factor, settings.ripples
+        self.stem = nn.Linear(inputs * (1 + 2 * settings.ripples), settings.width)
         self.backbone = Backbone(settings.width, outputs * factor, settings.window, settings)
         self.direct = Conv(inputs, outputs * factor, 3)
         _silence(self.backbone.out, self.direct)
 
     def forward(self, inputs: Tensor) -> Tensor:
-        fine = self.backbone(self.stem(inputs)) + self.direct(inputs)
+        waves = [
+            wave(2 * 3**i * inputs) for i in range(self.ripples) for wave in (torch.sin, torch.cos)
+        ]
+        fine = self.backbone(self.stem(torch.cat([inputs, *waves], -1))) + self.direct(inputs)
         return fine.unflatten(-1, (-1, self.factor))
 
 

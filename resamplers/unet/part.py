@@ -5,8 +5,9 @@ from typing import Any, Self
 
 import numpy as np
 import torch
+from torch import Tensor
 
-from ..learning.training import History, as_tensor, from_arrays, seeded, to_arrays
+from ..learning.training import History, as_tensor, check_arrays, from_arrays, seeded, to_arrays
 from ..learning.windows import Windows, over_windows
 from ..purpose import Purpose
 from ..task import Array, Task
@@ -22,8 +23,8 @@ class Part:
     def __init__(self, job: Job, settings: Settings, seed: int = 0) -> None:
         self.job, self.settings = job, settings
         self.factor = factor = job.purpose.factor or 1
-        blank = Task(np.zeros((job.channels, 1)), factor, job.purpose.step_s, range(1))
-        inputs = job.view(job.inputs(blank, 0, 1)).features.shape[-1]
+        self.blank = Task(np.zeros((job.channels, 1)), factor, job.purpose.step_s, range(1))
+        inputs = job.view(job.inputs(self.blank, 0, 1)).features.shape[-1]
         with seeded(seed):
             network = Literal if settings.literal else Compact
             self.network = network(inputs, job.outputs, factor, settings).eval()
@@ -72,8 +73,15 @@ class Part:
     def answer(self, windows: Array, circular: bool = False) -> Array:
         """From the job's inputs (windows, length, width) to (windows, length, outputs, factor)."""
         view = self.job.view(windows, circular)
-        fine = self.network(as_tensor(view.features)).cpu().numpy()
+        fine = self.forward(view.features).cpu().numpy()
         return fine * view.unit[..., None] + np.asarray(view.level)[..., None]
+
+    def forward(self, features: Array) -> Tensor:
+        fine = self.network(as_tensor(features))
+        if not self.job.corrects:
+            return fine
+        # Without what the contract would take away again.
+        return fine - (fine[..., :1] if self.job.purpose.instant else fine.mean(-1, True))
 
     def state(self) -> tuple[dict[str, Any], dict[str, Array]]:
         job = self.job
@@ -83,10 +91,15 @@ class Part:
 
     @classmethod
     def restore(cls, purpose: Purpose, settings: dict[str, Any], tensors: dict[str, Array]) -> Self:
+        if not 1 <= settings["channels"] <= max(map(np.size, tensors.values())):
+            raise ValueError("its tensors do not fit its channels")
         job = JOBS[settings["job"]](purpose, settings["channels"], under("job", tensors))
-        part = cls(job, Settings(**settings["settings"]))
-        from_arrays(part.network, under("network", tensors))
-        part.trust = tensors["trust"]
+        own, weights = Settings(**settings["settings"]), under("network", tensors)
+        check_arrays(lambda: cls(job, own).network, weights)
+        part = cls(job, own)
+        from_arrays(part.network, weights)
+        part.trust = tensors["trust"].reshape(part.trust.shape)
+        job.safe(part.blank)  # its tensors fit as well
         return part
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from ..errors import check_choice
+from ..errors import check_choice, check_count
 from ..learning.options import Sizes
 
 ARCHITECTURES = ("dual", "plain", "self", "unetr", "unetr++")
@@ -21,12 +21,14 @@ class Settings(Sizes):
     width: int = 16
     architecture: str = "dual"
     literal: bool = False  # the paper's layers as they are, on the fine steps
+    ripples: int = 0  # ever faster sines of each input, which help to learn by heart
     split: str = "stretches"  # what is held out; the paper's "windows" overlap the training ones
 
     def __post_init__(self) -> None:
         check_choice("architecture", self.architecture, ARCHITECTURES)
         check_choice("split", self.split, SPLITS)
-        self.check("unet", {})
+        check_count("ripples", self.ripples)
+        self.check("unet", {"up to 8 ripples": self.ripples <= 8})
         multiple = 2 if self.literal else 2**self.layers
         needs = {
             "a number of steps": self.steps is not None,
@@ -48,7 +50,7 @@ class Settings(Sizes):
 
 _BY_JOB: dict[str, dict[str, Any]] = {
     "series": {},
-    "signals": {"steps": 2500, "window": 16, "width": 32},
+    "signals": {"steps": 1500, "window": 16, "width": 32},
     "synthesis": {"steps": 1500, "window": 64, "width": 24, "batch": 16},
 }
 _PAPER: dict[str, Any] = {

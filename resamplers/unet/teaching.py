@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from ..errors import InputError
+from ..learning.muon import Muon
 from ..learning.training import Objective, adam, as_tensor, on_best_device, seeded, train
 from ..learning.windows import Windows, counted, ragged, step_size
 from ..task import Array, Task, cut
@@ -29,7 +30,7 @@ class Course:
         self.safe = {sight: self._laid(job.safe(_seeing(task, sight))) for sight in (None, 0)}
         present = ~np.isnan(self.inputs[:, : job.channels]).any(1)
         self.truth = np.where(present[:, None, None], self._laid(fine), np.nan)
-        self.known = ~np.isnan(self.truth).all((1, 2))
+        self.known = np.asarray(~np.isnan(self.truth).all((1, 2)))
         if self.known.sum() < LEAST_INTERVALS:
             raise InputError(
                 f"`fine` covers {self.known.sum()} intervals, and 'unet' needs {LEAST_INTERVALS} "
@@ -66,7 +67,7 @@ class Course:
             start = np.where(last, self.safe[0][positions], self.safe[None][positions])
         wanted, unit = (self.truth[positions] - start) / size, view.unit[..., None] / size
         used = ~np.isnan(wanted + unit) & (counts[positions] & ~np.isnan(cuts))[..., None, None]
-        answer = self.part.network(as_tensor(view.features))
+        answer = self.part.forward(view.features)
         errors = answer * as_tensor(np.where(used, unit, 0)) - as_tensor(np.where(used, wanted, 0))
         return (errors.abs() ** job.power).sum() / max(used.sum(), 1)
 
@@ -126,10 +127,9 @@ def teach(part: Part, task: Task, fine: Array, seed: int) -> None:
         return float(np.average([float(course.loss(b, held_out)) for b in batches], None, weights))
 
     with seeded(seed), torch.enable_grad(), on_best_device(part.network):
-        optimiser = adam(part.network.parameters(), settings.learning_rate)
         part.curves = train(
             part.network,
-            [Objective("training", loss, optimiser, clip_norm=1)],
+            [Objective("training", loss, _optimiser(part), clip_norm=1)],
             settings.steps,
             validate,
             checks=20,
@@ -140,6 +140,16 @@ def teach(part: Part, task: Task, fine: Array, seed: int) -> None:
         )
     if settings.steps:
         part.trust[:] = [course.trust(held_out, stretches, s) for s in SIGHTS] if by_stretch else 1
+
+
+def _optimiser(part: Part) -> torch.optim.Optimizer:
+    """The paper's Adam, or Muon, which gets as far in a fraction of the steps."""
+    network, rate = part.network, part.settings.learning_rate
+    if part.settings.literal:
+        return adam(network.parameters(), rate)
+    inner = (m for m in network.backbone.modules() if m is not network.backbone.out)
+    matrices = [layer.weight for layer in inner if isinstance(layer, torch.nn.Linear)]
+    return Muon(network.parameters(), matrices, rate)
 
 
 def _seeing(task: Task, lookahead: int | None) -> Task:

@@ -205,4 +205,4 @@ def test_entities_draw_apart_unless_grouped_and_a_seed_repeats(make_bench):
 
 def test_a_transform_and_a_shift_as_in_world_connect(bench):
     options = {"time_shifted": True, "initial_data": {"a": 9}, "transform": lambda kw: 1000 * kw}
-    assert through(bench, [1, 2], 2, method="hold", **options) == [9] + [1000] * 4 + [2000] * 3
+    assert through(bench, [1, 2], 2, method="hold", **options) == [9000] + [1000] * 4 + [2000] * 3

@@ -1,0 +1,70 @@
+"""The paper's Table 7: each network's size, and the speed of the default beside the preset's."""
+
+from functools import partial
+from timeit import repeat
+
+import numpy as np
+import pandas as pd
+
+from finestep.resamplers import fit, upsample
+from finestep.resamplers.unet import Unet
+from finestep.resamplers.unet.network import Backbone
+from finestep.resamplers.unet.settings import PAPER_LENGTH, Settings
+
+from ..setting import Setting
+from .comparison import NETWORKS
+
+PUBLISHED = {
+    "unet": 37_984_700,
+    "U-Net": 10_825_544,
+    "U-Net with SA": 8_010_673,
+    "UNETR": 57_424_712,
+    "UNETR++": 8_783_600,
+}
+# Six inputs, as the paper says. Only eight outputs give its plain U-Net's count.
+CHANNELS = (6, 8)
+# For timing: the channels, the kind, the two steps, and the number of coarse values.
+JOBS = {
+    "four signals, 36x": (4, "instant", "36us", "1us", 500),
+    "an energy series, 4x": (1, "mean", "1h", "15min", 4380),
+}
+
+
+def parameters(architecture: str) -> int:
+    """Of the paper's preset."""
+    settings = Settings.of("signals", 1, "paper", architecture=architecture)
+    return sum(each.numel() for each in Backbone(*CHANNELS, PAPER_LENGTH, settings).parameters())
+
+
+def table(setting: Setting) -> pd.DataFrame:
+    rows: list[dict[str, object]] = [
+        {
+            "case": name,
+            "paper_parameters": parameters(NETWORKS[name]),
+            "published_parameters": count,
+        }
+        for name, count in list(PUBLISHED.items())[: setting.pick(1, None, None)]
+    ]
+    for name, (channels, kind, step, to, count) in list(JOBS.items())[: setting.pick(0, 2, 2)]:
+        row: dict[str, float] = {}
+        for preset in ("default", "paper"):
+            size, seconds = _timed(preset, channels, kind, step, to, count)
+            row |= {f"{preset}_parameters": size, f"{preset}_seconds": seconds}
+        rows.append({"case": name, **row, "speedup": row["paper_seconds"] / row["default_seconds"]})
+    return pd.DataFrame(rows)
+
+
+def _timed(
+    preset: str, channels: int, kind: str, step: str, to: str, count: int
+) -> tuple[int, float]:
+    """The parameters, and the seconds for `upsample`. Neither depends on the training."""
+    values = np.random.default_rng(0).random((count, channels))
+    data = pd.DataFrame(values, pd.date_range("2000", periods=count, freq=step))
+    sample = data.iloc[:40]
+    fine = upsample(sample, to, kind=kind)
+    model = fit("unet", sample, to, kind=kind, fine=fine, preset=preset, steps=0)
+    assert isinstance(model, Unet)
+    part = model.parts["own"]
+    part.trust[:] = 1  # a network that has no trust is not run
+    seconds = repeat(partial(upsample, data, to, kind=kind, method=model), number=1, repeat=3)
+    return sum(each.numel() for each in part.network.parameters()), min(seconds)

@@ -1,0 +1,55 @@
+"""Muon (Jordan et al., 2024): momentum whose matrices are orthogonalised before each step."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Any
+
+import torch
+from torch import Tensor
+
+_MOMENTUM = 0.9
+
+
+class Muon(torch.optim.AdamW):
+    """Muon for the `matrices`, and AdamW for the other parameters, at one learning rate.
+
+    torch has its own from 2.9 on, which takes one matrix at a time. For many small ones, taking
+    all of one shape at once is several times quicker.
+    """
+
+    def __init__(
+        self, parameters: Iterable[Tensor], matrices: Iterable[Tensor], rate: float
+    ) -> None:
+        self.by_shape: dict[torch.Size, list[Tensor]] = defaultdict(list)
+        for matrix in matrices:
+            self.by_shape[matrix.shape].append(matrix)
+        self.momenta = {
+            shape: 0 * torch.stack(own).detach() for shape, own in self.by_shape.items()
+        }
+        super().__init__(parameters, rate, weight_decay=0.01, fused=True)
+
+    @torch.no_grad()
+    def step(self, closure: Any = None) -> Any:
+        rate = self.param_groups[0]["lr"]
+        for shape, matrices in self.by_shape.items():
+            gradients = torch.stack([matrix.grad for matrix in matrices])  # type: ignore[misc]
+            momentum = self.momenta[shape].lerp_(gradients, 1 - _MOMENTUM)
+            updates = _orthogonalised(gradients.lerp(momentum, _MOMENTUM))
+            for matrix, update in zip(matrices, updates, strict=True):
+                # Scaled to the usual size of Adam's steps.
+                matrix.mul_(1 - 0.01 * rate).sub_(update, alpha=0.2 * max(shape) ** 0.5 * rate)
+                matrix.grad = None  # so that AdamW leaves it alone
+        super().step()
+
+
+def _orthogonalised(matrices: Tensor) -> Tensor:
+    """By Newton and Schulz's iteration, with coefficients that are quick rather than exact."""
+    tall = matrices.shape[1] > matrices.shape[2]
+    x = matrices.mT if tall else matrices
+    x = x / (x.norm(dim=(1, 2), keepdim=True) + 1e-12)
+    for _ in range(5):
+        gram = x @ x.mT
+        x = torch.baddbmm(
+            x, torch.baddbmm(gram, gram, gram, beta=-4.775, alpha=2.0315), x, beta=3.4445
+        )
+    return x.mT if tall else x
