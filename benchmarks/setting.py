@@ -9,6 +9,7 @@ import pandas as pd
 from finestep.resamplers import InputError
 
 SIZES = ("quick", "standard", "paper")
+PV_FILE, PRICE_FILE = "test/pv_aew_15min", "other/price_de2016_60min"
 Choice = TypeVar("Choice")
 
 

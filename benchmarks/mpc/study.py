@@ -13,11 +13,10 @@ from finestep.scenarios.controllers import CONTROLLERS
 from finestep.scenarios.measured_pv import onto_year
 from finestep.scenarios.moment import HORIZON
 
-from ..setting import MissingDataError, Setting
+from ..setting import PRICE_FILE, PV_FILE, MissingDataError, Setting
 from .own import Own, own, takes_seed
 from .protocol import RANDOM, SEEDS, usable
 
-PV_FILE, PRICE_FILE = "test/pv_aew_15min", "other/price_de2016_60min"
 _DOWNLOAD = "Get it with: python -m finestep.benchmarks.download --data DIR"
 
 
