@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from .contract import Rules, refine
+from .contract import Rules, is_held, refine
 from .model import Model
 from .progress import track
 from .task import Array, Task
@@ -21,7 +21,7 @@ def refine_all(model: Model, task: Task, rules: Rules) -> Array:
     """`refine`, with memory that grows only with the result."""
     series, wanted = len(task.values), task.wanted
     size = max(1, min(BLOCK_INTERVALS, BLOCK_VALUES // task.factor))
-    if series * len(wanted) <= size:
+    if series * len(wanted) <= size or is_held(model, task, rules):
         return refine(model, task, rules)
     fine = np.empty((series, len(wanted), task.factor))
     height = max(1, size // len(wanted))

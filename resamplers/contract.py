@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .classical import Hold
-from .limits import project, sign_limits, swings
+from .errors import InputError
+from .limits import project, row_means, sign_limits, swings
 from .model import Model
 from .task import Array, Task, cut
 
@@ -46,17 +47,24 @@ def refine(model: Model, task: Task, rules: Rules) -> Array:
 
     `task.values` are as the user gave them, and so is the answer's unit.
     """
-    if rules.kind == "step" or task.factor == 1:
-        return Hold()(task)
+    if is_held(model, task, rules):
+        shares = task.present / task.factor if rules.kind == "sum" else task.present
+        return np.repeat(shares[..., None], task.factor, axis=2)
     task = replace(task, instant=rules.kind in SAMPLED)
     if rules.kind == "angle":
-        fine = model(replace(task, values=unwrap(task.values), circular=True))
+        fine = _answer(model, replace(task, values=unwrap(task.values), circular=True))
         origin = np.where(_visible_extremes(task, rules)[0] < 0, -180.0, 0.0)[..., None]
         fine = (fine - origin) % 360 % 360 + origin  # the first % can round up to 360
     else:
-        fine = model(task)
+        fine = _answer(model, task)
     # Methods scale with their input, so a total is a mean, rescaled.
     return enforce(fine / task.factor if rules.kind == "sum" else fine, task, rules)
+
+
+def is_held(model: Model, task: Task, rules: Rules) -> bool:
+    """Whether the answer only repeats values, which keeps every rule by itself."""
+    holds = type(model) is Hold and rules.kind not in SAMPLED
+    return holds or rules.kind == "step" or task.factor == 1
 
 
 def enforce(fine: Array, task: Task, rules: Rules) -> Array:
@@ -86,6 +94,25 @@ def unwrap(degrees: Array) -> Array:
     """Angles without jumps, so that each step goes the short way round."""
     turns = np.round(np.nan_to_num(np.diff(degrees, prepend=degrees[:, :1])) / 360)
     return degrees - 360 * turns.cumsum(1)
+
+
+def _answer(model: Model, task: Task) -> Array:
+    """What `model` gives, as floats that may be changed in place, if it has answered in full."""
+    fine = np.require(model(task), float, "CW")
+    if fine.shape != (wanted := (*task.present.shape, task.factor)):
+        raise InputError(
+            f"{model.name!r} gave an array of shape {fine.shape}. Make it return (series, "
+            f"intervals, factor) for `task.present`, which is {wanted} here."
+        )
+    if (lost := ~np.isfinite(row_means(fine.reshape(-1, task.factor)))).any():
+        needed = task.around(0, task.reach(1) * task.instant)
+        known = ~np.isnan(task.present + needed[:, -len(task.wanted) :])
+        if (lost & known.ravel()).any():
+            raise InputError(
+                f"{model.name!r} gave no finite values for an interval that is known. Fit the "
+                "model again or, in a method of your own, allow for neighbours that are NaN."
+            )
+    return fine
 
 
 def _limits(task: Task, rules: Rules, start: Array, end: Array) -> tuple[Array, Array]:

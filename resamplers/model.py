@@ -17,6 +17,7 @@ from .errors import InputError
 from .task import Array, Task
 
 FORMAT_VERSION = 1
+_FAULTS = (safetensors.SafetensorError, OSError, KeyError, TypeError, ValueError, RecursionError)
 
 
 @dataclass(frozen=True)
@@ -100,20 +101,38 @@ def read_model(path: str | os.PathLike[str]) -> tuple[str, dict[str, Any], dict[
     try:
         with safetensors.safe_open(path, "numpy") as file:
             metadata = file.metadata() or {}
-            version = int(metadata["finestep_format"])
-            tensors = {key: file.get_tensor(key) for key in file.keys()}  # noqa: SIM118
-    except (safetensors.SafetensorError, OSError, KeyError, TypeError, ValueError) as error:
+            if (version := int(metadata["finestep_format"])) <= FORMAT_VERSION:
+                tensors = {key: file.get_tensor(key) for key in file.keys()}  # noqa: SIM118
+                return *_method_and_settings(metadata, tensors), tensors
+    except _FAULTS as error:
         raise InputError(
             f"{path} is damaged or is not a finestep model ({error}). Copy or fit it again."
         ) from error
-    if version > FORMAT_VERSION:
-        raise InputError(
-            f"{path} has model format {version}, and this finestep reads up to {FORMAT_VERSION}. "
-            "Upgrade finestep."
-        )
+    raise InputError(
+        f"{path} has model format {version}, and this finestep reads up to {FORMAT_VERSION}. "
+        "Upgrade finestep."
+    )
+
+
+def restored(method: type[Model], settings: dict[str, Any], tensors: dict[str, Array]) -> Model:
+    """`method.restore`, with the checks that hold for every method's tensors."""
+    if not all(np.isfinite(tensor).all() for tensor in tensors.values()):
+        raise ValueError("it holds a number that is not finite")
+    model = method.restore(settings, dict(tensors))
+    if model.state()[1].keys() != tensors.keys():
+        raise ValueError("it holds another method's tensors")
+    return model
+
+
+def _method_and_settings(
+    metadata: dict[str, str], tensors: dict[str, Array]
+) -> tuple[str, dict[str, Any]]:
     if metadata.pop("sha256", None) != _checksum(metadata, tensors):
-        raise InputError(f"{path} is damaged: its checksum is wrong. Copy or fit it again.")
-    return metadata["method"], json.loads(metadata["settings"]), tensors
+        raise ValueError("its checksum is wrong")
+    settings = json.loads(metadata["settings"])
+    if int(metadata["finestep_format"]) < 1 or not isinstance(settings, dict):
+        raise ValueError("no release wrote such metadata")
+    return metadata["method"], settings
 
 
 def _checksum(metadata: dict[str, str], tensors: dict[str, Array]) -> str:

@@ -29,6 +29,10 @@ def shipped_weights() -> Weights:
     return read_model(WEIGHTS_PATH)[2]
 
 
+def _shapes(weights: Weights) -> dict[str, tuple[int, ...]]:
+    return {name: tensor.shape for name, tensor in weights.items()}
+
+
 class Auto(Model):
     """The best guess: the lowest error, for control."""
 
@@ -91,7 +95,9 @@ class Auto(Model):
     @classmethod
     def restore(cls, settings: dict[str, Any], tensors: dict[str, Array]) -> Self:
         own = tensors.pop("calibration", None)
-        return cls(tensors, None if own is None else Calibration.restore(settings, own))
+        if _shapes(tensors) != _shapes(shipped_weights()):
+            raise ValueError("its tensors do not fit the networks")
+        return cls(tensors, Calibration.restore(settings, own) if settings else None)
 
 
 class Realistic(Auto):

@@ -40,8 +40,12 @@ class Calibration:
         return {"purpose": asdict(self.purpose), "roughness": self.roughness}
 
     @classmethod
-    def restore(cls, settings: dict[str, Any], coefficients: Array) -> "Calibration":
-        return cls(Purpose(**settings["purpose"]), coefficients, settings["roughness"])
+    def restore(cls, settings: dict[str, Any], coefficients: Any) -> "Calibration":
+        purpose, roughness = Purpose(**settings["purpose"]), float(settings["roughness"])
+        shape = NEAR + 1, 2 * NEAR + (period(purpose.step_s) or 1), purpose.factor
+        if np.shape(coefficients) != shape or not 0 < roughness < 100:
+            raise ValueError("its calibration does not fit its settings")
+        return cls(purpose, coefficients, roughness)
 
 
 def measured_part(lesson: Lesson) -> tuple[Task, Array]:

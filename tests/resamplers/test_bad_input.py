@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from finestep.resamplers import InputError, downsample, draws, fit, upsample
+from finestep.resamplers import InputError, Model, downsample, draws, fit, upsample
 
 HOURS = pd.date_range("2025-01-01", periods=30, freq="h")
 GOOD = pd.Series(np.arange(30.0), HOURS, name="load")
@@ -97,3 +97,37 @@ upsample(pd.Series([1.0, 2], pd.date_range("2025", periods=2, freq="h")), "15min
 print(sorted({"torch", "mosaik", "scipy", "pvlib"} & set(sys.modules)))
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "[]"
+
+
+class Own(Model):
+    name = "own"
+
+    def __init__(self, answer):
+        self.answer = answer
+
+    def __call__(self, task):
+        return self.answer(task)
+
+
+@pytest.mark.parametrize("kind", ["mean", "instant"])
+@pytest.mark.parametrize(
+    ("answer", "message"),
+    [
+        (lambda task: np.repeat(task.present, 2, axis=1), r"'own'.*\(1, 6\).*\(1, 3, 2\)"),
+        (lambda task: np.diff(task.around(1, 0))[..., None] * [-1, 1], "'own' gave no finite"),
+        (lambda task: np.full((1, 3, 2), np.inf), "'own' gave no finite"),
+    ],
+)
+def test_a_method_that_does_not_answer_in_full(answer, message, kind):
+    hours = pd.Series([1.0, 3.0, 2.0], pd.date_range("2025", periods=3, freq="h"))
+    with pytest.raises(InputError, match=message):
+        upsample(hours, "30min", method=Own(answer), kind=kind)
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [lambda task: np.broadcast_to(task.present[..., None], (1, 2, 2)), lambda _: [[[0, 0]] * 2]],
+)
+def test_a_method_may_answer_with_a_view_or_with_whole_numbers(answer):
+    hours = pd.Series([1.5, 3.0], pd.date_range("2025", periods=2, freq="h"))
+    assert upsample(hours, "30min", method=Own(answer)).tolist() == [1.5, 1.5, 3, 3]

@@ -1,6 +1,7 @@
 """A trained generator, run again and again on its own output until a gap is covered."""
 
 from dataclasses import asdict
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -9,7 +10,8 @@ import torch
 from ...clock import Step
 from ...errors import InputError
 from ...frames import title
-from ...learning.training import History, from_arrays, seeded, to_arrays
+from ...learning.training import History, check_arrays, from_arrays, seeded, to_arrays
+from ...purpose import Purpose
 from ...task import Array
 from ..filler import Filler, Record
 from ..runs import Runs
@@ -92,7 +94,10 @@ class Wgan(Filler):
 
     @classmethod
     def restore(cls, settings: dict[str, Any], tensors: dict[str, Array]) -> Self:
+        step_s = Purpose(settings["step_s"], None, False).step_s
+        build = partial(Generator, Options.parse(step_s, settings["options"]))
+        check_arrays(build, tensors)
         with seeded(0):
-            generator = Generator(Options(**settings["options"]))
+            generator = build()
         from_arrays(generator, tensors)
-        return cls(generator, settings["step_s"], History(**settings["losses"]))
+        return cls(generator, step_s, History(**settings["losses"]))

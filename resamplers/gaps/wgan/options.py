@@ -10,6 +10,7 @@ import numpy as np
 from ...errors import InputError, check_choice, check_count
 
 LONGEST_WINDOW = 20_000  # steps; five days by the minute are 7,200
+LARGEST_SIZE = 4096
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,9 @@ class Options:
                 f"horizon ({options.horizon}) must exceed history ({options.history}), or the "
                 f"generator could copy its input, and be a multiple of stride ({options.stride})."
             )
+        for name in ("noise", "summary", "width", "draws"):
+            if getattr(options, name) > LARGEST_SIZE:
+                raise InputError(f"'wgan' takes {name} up to {LARGEST_SIZE}. Lower it.")
         if options.window > LONGEST_WINDOW:
             raise InputError(
                 f"'wgan' would work on windows of {options.window:,} steps, and the limit is "
