@@ -1,4 +1,4 @@
-"""Resampling pandas data. `docs/library.md` has the contract that every method obeys."""
+"""Resampling pandas data. `docs/api.md` has the contract that every method obeys."""
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
@@ -10,7 +10,7 @@ import pandas as pd
 from .batch import refine_all
 from .classical import Hold
 from .clock import Step, StepLike, check_size
-from .contract import SAMPLED, Rules, enforce, outside_bounds, unwrap
+from .contract import SAMPLED, Rules, enforce, unwrap
 from .errors import InputError, check_count
 from .frames import (
     Bounds,
@@ -23,14 +23,13 @@ from .frames import (
     parse_bounds,
     parse_groups,
     split_by_kind,
-    title,
 )
 from .joint import Offered, common_label, enforce_synthesised, given_only, joint_task, output_names
 from .methods import Method, resolve, resolve_fitted
 from .model import Lesson, Model
 from .noise import Noise
 from .progress import track
-from .regrid import clock_edges, coarsen
+from .regrid import coarsen
 from .sky import Location, UnderSky, close_components
 from .split import Split
 from .task import Array, Task
@@ -99,7 +98,7 @@ def upsample(
     for (its_kind, its_label), rows in split_by_kind(table.names, kind, label).items():
         split = Split.of(table, target, its_label)
         rules = Rules(its_kind, limits[rows], conserve)
-        _check_bounds(split, rows, rules)
+        split.check_bounds(rows, rules)
         task = replace(split.task(rows, its_kind), lookahead=lookahead, noise=noise.select(rows))
         if guides is not None:
             parts = gather_fine(guides, split, its_kind, its_label, "guides")
@@ -181,7 +180,7 @@ def _together(
     for (its_kind, its_label), rows in batches.items():
         its_split = Split.of(table, target, its_label)
         rules = Rules(its_kind, limits[rows], conserve)
-        _check_bounds(its_split, rows, rules)
+        its_split.check_bounds(rows, rules)
         own = replace(its_split.task(rows, its_kind), lookahead=lookahead)
         offers = [answers.get(names[r], held) for r, held in zip(rows, Hold()(own), strict=True)]
         fine = refine_all(Offered(), replace(own, guides=np.array(offers)[:, None]), rules)
@@ -208,20 +207,6 @@ def _ready(model: Model | type[Model], task: Task, rules: Rules, seed: int) -> M
     return model
 
 
-def _check_bounds(split: Split, rows: list[int], rules: Rules) -> None:
-    if np.isinf(rules.bounds).all():
-        return
-    table = split.table
-    for row, column in np.argwhere(outside_bounds(table.values[rows], split.counts, rules))[:1]:
-        low, high = rules.bounds[row]
-        each = f" for each {split.step}" if rules.kind == "sum" else ""
-        raise InputError(
-            f"{title(table.names[rows[row]])} is {table.values[rows[row], column]:g} at "
-            f"{table.when(table.stamps[column])}, outside the bounds ({low:g}, {high:g}){each}. "
-            "Widen the bounds, or clip the data first."
-        )
-
-
 def _piece(rows: list[int], fine: Array, split: Split, to: Step, kind: str, label: str) -> Piece:
     """Lay fine values on the clock at the step `to`, and stamp them."""
     values, edges = split.flatten(fine, kind), split.fine_edges
@@ -229,8 +214,7 @@ def _piece(rows: list[int], fine: Array, split: Split, to: Step, kind: str, labe
         kept = len(edges) - split.counts[-1]
         values, edges = values[:, :kept], edges[:kept]
     if split.step != to:
-        wanted = clock_edges(edges, split.step, to, split.table.zone)
-        edges, values = coarsen(values, edges, wanted, kind)
+        edges, values = coarsen(values, edges, split.step, to, split.table.zone, kind)
     elif np.may_share_memory(values, split.table.values):
         values = values.copy()
     if kind not in SAMPLED:

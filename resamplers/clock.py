@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import timedelta, tzinfo
+from functools import lru_cache
 from typing import TypeAlias
 
 import numpy as np
@@ -15,10 +16,12 @@ from .task import Array
 DAY_NS = 86_400 * 10**9
 MAX_VALUES = 600_000_000  # a year of 1,000 series by the minute is 527 million
 MAX_FACTOR = 100_000  # a day in seconds is 86,400
+UNITS_NS = {"h": 3600 * 10**9, "min": 60 * 10**9, "s": 10**9, "ms": 10**6, "us": 1000, "ns": 1}
 
 StepLike: TypeAlias = str | timedelta | np.timedelta64 | offsets.BaseOffset
 _MONTHS = {offsets.MonthBegin: 1, offsets.QuarterBegin: 3, offsets.YearBegin: 12}
 _DAYS = {offsets.Day: 1, offsets.Week: 7}
+_offset_of_text = lru_cache(to_offset)  # parsing takes a tenth of a short call
 
 
 @dataclass(frozen=True)
@@ -38,7 +41,9 @@ class Step:
             if isinstance(step, timedelta | np.timedelta64):
                 parsed = cls(pd.Timedelta(step).value)
             else:
-                parsed = cls._of_offset(to_offset(step))
+                parsed = cls._of_offset(
+                    (_offset_of_text if isinstance(step, str) else to_offset)(step)
+                )
         except (ValueError, TypeError, AttributeError, OverflowError) as error:
             raise InputError(f"{step!r} is not a step. {advice}") from error
         if parsed.ns <= 0:
@@ -61,17 +66,20 @@ class Step:
     def seconds(self) -> float:
         return self.ns / 1e9
 
+    @property
+    def offset(self) -> offsets.BaseOffset:
+        return _offset_of_text(str(self))
+
     def __str__(self) -> str:
         if not self.fixed:
             return f"{self.months}MS" if self.months else f"{self.days}D"
-        units = {"h": 3600 * 10**9, "min": 60 * 10**9, "s": 10**9, "ms": 10**6, "us": 1000, "ns": 1}
-        return next(f"{self.ns // ns}{unit}" for unit, ns in units.items() if self.ns % ns == 0)
+        return next(f"{self.ns // ns}{unit}" for unit, ns in UNITS_NS.items() if self.ns % ns == 0)
 
     def stamps(self, origin: int, start: int, stop: int, zone: tzinfo | None) -> Array:
         """The stamps from `start` up to `stop` steps after `origin`."""
         counts = np.arange(start, stop)
         if self.fixed:
-            return origin + counts * self.ns
+            return np.add(np.multiply(counts, self.ns, out=counts), origin, out=counts)
         wall = to_index(np.array([origin]), zone).tz_localize(None)[0]
         if self.months:
             moved = pd.DatetimeIndex([wall + pd.DateOffset(months=self.months * n) for n in counts])
@@ -89,7 +97,7 @@ class Step:
 
 
 def nanoseconds(index: pd.DatetimeIndex) -> Array:
-    return index.as_unit("ns").asi8
+    return (index if index.unit == "ns" else index.as_unit("ns")).asi8
 
 
 def to_index(stamps: Array, zone: tzinfo | None) -> pd.DatetimeIndex:
@@ -111,6 +119,8 @@ def place(index: pd.Index, step: StepLike | Step | None) -> tuple[Step, Array, A
     own = nanoseconds(index)
     found = _infer_step(index) if step is None else Step.parse(step)
     stamps = found.cover(int(own[0]), int(own[-1]), index.tz)
+    if np.array_equal(stamps, own):
+        return found, stamps, np.arange(len(own))
     rows = (own - own[0]) // found.ns if found.fixed else np.searchsorted(stamps, own)
     if (off := np.flatnonzero(stamps[rows] != own)).size:
         raise InputError(
@@ -130,7 +140,7 @@ def _check_order(index: pd.Index) -> None:
         raise InputError("The data has no rows. Check the file or the selection that gave it.")
     if index.hasnans:
         raise InputError("The index has an empty stamp (NaT). Drop or correct that row.")
-    if (back := np.flatnonzero(np.diff(index.asi8) <= 0)).size == 0:
+    if (back := np.flatnonzero(index.asi8[1:] <= index.asi8[:-1])).size == 0:
         return
     if index.has_duplicates:
         raise InputError(

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
-from .clock import Step, StepLike, check_size, place, to_index
+from .clock import UNITS_NS, Step, StepLike, check_size, place, to_index
 from .contract import KINDS, LABELS, SAMPLED
 from .errors import InputError, check_choice
 from .task import Array
@@ -20,6 +20,7 @@ Bounds = Bound | Mapping[Any, Bound]
 Groups = str | Mapping[Any, Any] | Iterable[Any] | None
 
 LARGEST = 1e30  # powers of values must stay finite
+_TURNED_ROWS = 256
 
 
 @dataclass(frozen=True)
@@ -81,15 +82,14 @@ def assemble(like: Data, pieces: Sequence[Piece], step: Step) -> Data:
             values[np.array(piece.rows)[:, None], np.searchsorted(stamps, piece.stamps)] = (
                 piece.values
             )
-    index = to_index(stamps, like.index.tz).rename(like.index.name)
-    unit_ns = pd.Timedelta(1, like.index.unit).value
-    if step.ns % unit_ns == 0:
-        index = index.as_unit(like.index.unit)
-    if len(index) and (step.fixed or step.days):
+    given = like.index
+    unit = "ns" if step.ns % UNITS_NS[given.unit] else given.unit
+    if len(stamps) and not step.months:
         # A regular index says so, which keeps the step of a result that has one row.
-        index = pd.date_range(
-            index[0], periods=len(index), freq=str(step), name=index.name, unit=index.unit
-        )
+        first = pd.Timestamp(stamps[0], tz=given.tz)
+        index = pd.date_range(first, None, len(stamps), step.offset, name=given.name, unit=unit)
+    else:
+        index = to_index(stamps, given.tz).rename(given.name).as_unit(unit)
     if isinstance(like, pd.Series):
         return pd.Series(values[0], index, name=like.name, copy=False)
     return pd.DataFrame(values.T, index, like.columns, copy=False)
@@ -168,7 +168,7 @@ def _check_columns(named: Iterable[Any], names: Sequence[Hashable], what: str) -
 
 def _numbers(data: pd.Series | pd.DataFrame, names: Sequence[Hashable]) -> Array:
     frame = data.to_frame() if isinstance(data, pd.Series) else data
-    for column, dtype in enumerate(frame.dtypes):
+    for column, dtype in enumerate(frame.dtypes.tolist()):
         if dtype.kind not in "fiub":
             cells = frame.iloc[:, column].astype(object)
             numbers = pd.to_numeric(cells.astype(str), errors="coerce")
@@ -177,14 +177,24 @@ def _numbers(data: pd.Series | pd.DataFrame, names: Sequence[Hashable]) -> Array
                     f"{title(names[column])} has the text {bad.iloc[0]!r} at {bad.index[0]}, not "
                     "a number. Correct it, make it NaN, or leave the column out."
                 )
-    values = frame.to_numpy(float, na_value=np.nan).T
-    if np.fmax.reduce(np.abs(values), axis=None) > LARGEST:
+    values = _by_series(frame.to_numpy(float, na_value=np.nan))
+    if np.fmax.reduce(values, None) > LARGEST or np.fmin.reduce(values, None) < -LARGEST:
         column, row = np.argwhere(np.abs(values) > LARGEST)[0]
         raise InputError(
             f"{title(names[column])} is {values[column, row]} at {frame.index[row]}, which is "
             "infinite or no real reading. Correct it, or make it NaN."
         )
-    return np.ascontiguousarray(values)
+    return values
+
+
+def _by_series(rows: Array) -> Array:
+    """`rows.T` with each series in one run of memory. Turned by parts, it stays in the cache."""
+    if rows.flags.f_contiguous:
+        return rows.T
+    values = np.empty(rows.shape[::-1])
+    for top in range(0, len(rows), _TURNED_ROWS):
+        values[:, top : top + _TURNED_ROWS] = rows[top : top + _TURNED_ROWS].T
+    return values
 
 
 def title(name: Hashable) -> str:

@@ -5,7 +5,7 @@ from datetime import tzinfo
 import numpy as np
 import pandas as pd
 
-from .clock import Step, nanoseconds, to_index
+from .clock import Step
 from .contract import SAMPLED
 from .errors import InputError
 from .task import Array
@@ -29,14 +29,13 @@ def restep(samples: Array, end: Array, parts: int) -> Array:
     return np.where(share == 0, left, left + share * (right - left))
 
 
-def clock_edges(edges: Array, step: Step, to: Step, zone: tzinfo | None) -> Array:
+def _clock_edges(edges: Array, step: Step, to: Step, zone: tzinfo | None) -> Array:
     """Edges of the step `to` that span `edges`, counted from local midnight or new year."""
     first, last = int(edges[0]), int(edges[-1])
-    wall = to_index(edges[:1], zone).tz_localize(None)[0].normalize()
+    wall = pd.Timestamp(first, tz=zone).tz_localize(None).normalize()
     if to.months:
         wall = wall.replace(day=1, month=1 + (wall.month - 1) // to.months * to.months)
-    midnight = pd.DatetimeIndex([wall]).tz_localize(zone, [True], nonexistent="shift_forward")
-    origin = int(nanoseconds(midnight)[0])
+    origin = wall.tz_localize(zone, ambiguous=True, nonexistent="shift_forward").value
     # Data that is off the clock (hh:11) keeps its offset: its intervals cannot be split.
     origin += (first - origin) % step.ns if step.fixed else 0
     if to.fixed:
@@ -44,11 +43,16 @@ def clock_edges(edges: Array, step: Step, to: Step, zone: tzinfo | None) -> Arra
     return to.cover(origin, last, zone)
 
 
-def coarsen(values: Array, edges: Array, wanted: Array, kind: str) -> tuple[Array, Array]:
-    """The edges `wanted` that carry a result, and the result (series, intervals or samples).
+def coarsen(
+    values: Array, edges: Array, step: Step, to: Step, zone: tzinfo | None, kind: str
+) -> tuple[Array, Array]:
+    """The edges at the step `to` that carry a result, and that (series, intervals or samples).
 
     An interval that is not wholly known is NaN.
     """
+    wanted = _clock_edges(edges, step, to, zone)
+    if step.fixed and to.fixed and kind not in SAMPLED:
+        return wanted, _in_equal_groups(values, edges, wanted, to.ns // step.ns, kind)
     inside = (wanted >= edges[0]) & (wanted <= edges[-1])
     cuts = np.searchsorted(edges, wanted[inside])
     if (edges[cuts] != wanted[inside]).any():
@@ -67,3 +71,14 @@ def coarsen(values: Array, edges: Array, wanted: Array, kind: str) -> tuple[Arra
         sizes = 1 if kind == "sum" else np.add.reduceat(weights, cuts[:-1])
         result[:, inside[:-1] & inside[1:]] = totals / sizes
     return wanted, result
+
+
+def _in_equal_groups(values: Array, edges: Array, wanted: Array, size: int, kind: str) -> Array:
+    """`coarsen` where every interval has `size` values, which is several times faster."""
+    result = np.full((len(values), len(wanted) - 1), np.nan)
+    skipped = int(wanted[0] < edges[0])
+    whole = values[:, np.searchsorted(edges, wanted[skipped]) :]
+    count = whole.shape[1] // size
+    groups = whole[:, : count * size].reshape(len(values), count, size)
+    result[:, skipped : skipped + count] = groups @ np.ones(size) / (1 if kind == "sum" else size)
+    return result

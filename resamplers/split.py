@@ -1,14 +1,15 @@
 """How a table's intervals divide into finer ones, on a clock whose days and months vary."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from math import gcd
 
 import numpy as np
 
 from .clock import DAY_NS, MAX_FACTOR, Step, check_size
-from .contract import SAMPLED
+from .contract import SAMPLED, Rules, outside_bounds
 from .errors import InputError
-from .frames import Table
+from .frames import Table, title
 from .regrid import rebin, restep
 from .task import Array, Task
 
@@ -36,7 +37,9 @@ class Split:
                 f"Going from {table.step} to {to} splits each value into {factor:,}, and the "
                 f"limit is {MAX_FACTOR:,}. Check the step, or upsample in two stages."
             )
-        fine_edges = step.cover(first, last, table.zone)
+        fine_edges = edges if step == table.step else step.cover(first, last, table.zone)
+        if table.step.fixed:
+            return cls(table, step, edges, fine_edges, np.full(len(edges) - 1, factor), factor)
         cuts = (edges - first) // step.ns if step.fixed else np.searchsorted(fine_edges, edges)
         if (fine_edges[cuts] != edges).any():
             raise InputError(
@@ -45,7 +48,7 @@ class Split:
             )
         return cls(table, step, edges, fine_edges, np.diff(cuts), factor)
 
-    @property
+    @cached_property
     def even(self) -> bool:
         return bool((self.counts == self.factor).all())
 
@@ -64,6 +67,20 @@ class Split:
             first=int(self.coarse_edges[0]) // table.step.ns,
             offset_s=int(self.coarse_edges[0]) % table.step.ns / 1e9,
         )
+
+    def check_bounds(self, rows: list[int], rules: Rules) -> None:
+        """Refuse a value of those series that leaves no way to keep the bounds."""
+        if np.isinf(rules.bounds).all():
+            return
+        table, values = self.table, self.table.values[rows]
+        for row, column in np.argwhere(outside_bounds(values, self.counts, rules))[:1]:
+            low, high = rules.bounds[row]
+            each = f" for each {self.step}" if rules.kind == "sum" else ""
+            raise InputError(
+                f"{title(table.names[rows[row]])} is {values[row, column]:g} at "
+                f"{table.when(table.stamps[column])}, outside the bounds ({low:g}, {high:g})"
+                f"{each}. Widen the bounds, or clip the data first."
+            )
 
     def flatten(self, fine: Array, kind: str) -> Array:
         """From (series, intervals, factor) to (series, fine steps)."""

@@ -19,8 +19,9 @@ def apply_stencil(task: Task, stencil: Stencil, width: int) -> Array:
     centre = task.present
     around = task.around(width, ahead)
     # Differences from the centre keep a constant exactly constant.
-    offsets = sliding_window_view(around, width + 1 + ahead, axis=1) - centre[..., None]
-    offsets = offsets.reshape(centre.size, -1)
+    # Neighbour by neighbour in memory, the subtraction runs along whole series.
+    neighbours = sliding_window_view(around, centre.shape[1], axis=1).swapaxes(0, 1)
+    offsets = np.subtract(neighbours, centre, order="C").reshape(-1, centre.size).T
     fine = offsets @ stencil(width, ahead, task.factor, task.instant)
 
     short = np.flatnonzero(np.isnan(fine[:, 0]) & ~np.isnan(centre).ravel())
@@ -34,7 +35,7 @@ def apply_stencil(task: Task, stencil: Stencil, width: int) -> Array:
         weights = stencil(left, right, task.factor, task.instant)
         fine[rows] = offsets[rows, width - left : width + 1 + right] @ weights
     fine = fine.reshape(*centre.shape, task.factor)
-    fine += centre[..., None]
+    fine += np.repeat(centre[..., None], task.factor, axis=2)
     return fine
 
 

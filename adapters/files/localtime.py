@@ -12,7 +12,7 @@ from finestep.resamplers.task import Array
 
 from .dates import HOUR_NS, NAT, usual_spacing
 from .stamps import Stamps
-from .zones import Zone, fixed_zone, in_zone
+from .zones import Zone, fixed_zone
 
 # Europe changes its clocks at one instant, so the hour that is skipped tells the zone.
 EUROPE = ("Europe/Berlin", "Europe/London", "Europe/Helsinki")
@@ -174,6 +174,6 @@ def _zone_of_offsets(utc: Array, offsets: Array) -> Zone:
     if (offsets == offsets[0]).all():
         return fixed_zone(offsets[0])
     for zone in _BY_OFFSETS:
-        if (nanoseconds(in_zone(utc, zone).tz_localize(None)) == utc + offsets).all():
+        if (nanoseconds(to_index(utc, zone).tz_localize(None)) == utc + offsets).all():
             return zone
     return "UTC"

@@ -9,7 +9,7 @@ from itertools import filterfalse
 import numpy as np
 import pandas as pd
 
-from finestep.resamplers.clock import DAY_NS, Step, check_size
+from finestep.resamplers.clock import DAY_NS, Step, check_size, to_index
 from finestep.resamplers.contract import LABELS
 from finestep.resamplers.errors import InputError, check_choice
 from finestep.resamplers.task import Array
@@ -33,7 +33,7 @@ from .reading import Reading
 from .sheet import Sheet, Where, find, listing, quote, select, title_lines, unique_names
 from .spelling import filled
 from .stamps import Stamps, read_stamps
-from .zones import Zone, in_zone, parse_zone, stated_zones
+from .zones import Zone, parse_zone, stated_zones
 
 ByName = str | Mapping[str, str] | None
 _EITHER_LABEL = "start or end"
@@ -189,7 +189,7 @@ def _on_clock(
     if repeated:
         notes.append(f"left out {repeated} rows that repeat others")
     instants, first, at = np.unique(placed.utc[kept], return_index=True, return_inverse=True)
-    index = in_zone(instants, placed.zone).rename("time")
+    index = to_index(instants, placed.zone).rename("time")
     shown, moved = shown or placed.label, "end" if stamps.spans and label == "end" else None
     if (month_ends := after_month_ends(index)) is not None:
         index, shown, moved = month_ends, "end", label or "start"

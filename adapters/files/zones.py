@@ -6,9 +6,7 @@ from typing import TypeAlias
 
 import pandas as pd
 
-from finestep.resamplers.clock import to_index
 from finestep.resamplers.errors import InputError
-from finestep.resamplers.task import Array
 
 from .dates import HOUR_NS, NAT
 from .sheet import title_lines
@@ -49,11 +47,6 @@ def offset_ns(mark: str) -> int:
 
 def fixed_zone(ns: int) -> Zone:
     return timezone(timedelta(seconds=int(ns) // 10**9)) if ns else "UTC"
-
-
-def in_zone(utc: Array, zone: Zone | None) -> pd.DatetimeIndex:
-    index = to_index(utc, None)
-    return index if zone is None else index.tz_localize("UTC").tz_convert(zone)
 
 
 def parse_zone(zone: Zone) -> Zone:

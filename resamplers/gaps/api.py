@@ -6,11 +6,12 @@ import numpy as np
 
 from ..api import Guides
 from ..clock import Step, StepLike
-from ..contract import Rules, outside_bounds
+from ..contract import Rules
 from ..errors import InputError, check_count
 from ..frames import Bounds, Data, Piece, Table, assemble, parse_bounds, title
 from ..methods import Method, resolve_filler
 from ..progress import track
+from ..split import Split
 from ..task import Array
 from .contract import close, unsupported
 from .filler import Filler, Record
@@ -46,7 +47,9 @@ def fill_gaps(
     table = Table.of(data, step)
     model = resolve_filler(method)
     limits = parse_bounds(bounds, table.names)
-    _check_bounds(table, limits)
+    Split.of(table, table.step, "start").check_bounds(
+        list(range(len(limits))), Rules("mean", limits)
+    )
     longest = _longest_steps(max_gap, table.step)
     jobs = []
     for row, record, scale in records_of(table, model, guides, label, seed):
@@ -87,15 +90,6 @@ def _longest_steps(max_gap: StepLike | int | None, step: Step) -> int | None:
         check_count("max_gap", max_gap)
         return int(max_gap)
     return None if max_gap is None else Step.parse(max_gap, "`max_gap`").ns // step.ns
-
-
-def _check_bounds(table: Table, limits: Array) -> None:
-    for row, at in np.argwhere(outside_bounds(table.values, 1, Rules("mean", limits)))[:1]:
-        raise InputError(
-            f"{title(table.names[row])} is {table.values[row, at]:g} at "
-            f"{table.when(table.stamps[at])}, outside the bounds ({limits[row, 0]:g}, "
-            f"{limits[row, 1]:g}), and known values never change. Widen the bounds, or clip first."
-        )
 
 
 def _check_evidence(table: Table, record: Record, gaps: Runs) -> None:
