@@ -93,7 +93,9 @@ class _Exact:
             result = clarabel.DefaultSolver(
                 self._quadratic, linear, self._rows, sides, cones, self._settings
             ).solve()
-            if result.status == clarabel.SolverStatus.Solved:
+            # "Almost" is within 1e-4, and is all that a badly scaled problem can reach.
+            almost = refine and result.status == clarabel.SolverStatus.AlmostSolved
+            if almost or result.status == clarabel.SolverStatus.Solved:
                 return np.array(result.x)
         raise SolverError(
             f"No battery plan was found ({result.status}). Check that constraints of your own "

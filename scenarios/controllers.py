@@ -14,11 +14,12 @@ from finestep.resamplers.task import Array
 
 from .aims import Aim, bill, low_peaks, within_limits
 from .case import Case
-from .moment import HORIZON, Control, Moment, week_numbers, with_horizon
+from .moment import HORIZON, Control, Moment, week_numbers
 from .tariff import FEED_IN_EUR_KWH
 
 _ALIKE = 0.05  # batteries whose hours of storage are this close may be planned as one
 _WEAR = 20.0  # as split_weight under prices: 0.2 ct/kWh at full power, which makes a plan unique
+_OVERLOAD = 3.0  # € a kW and a quarter, where the grid's limits are missed by the fleet's power
 
 
 def default(case: Case) -> Control:
@@ -42,7 +43,7 @@ def peak(case: Case) -> Control:
 def cost(case: Case, limited: bool = False) -> Control:
     """Minimises the bill. It plans with losses, or it would trade on spreads that they eat up."""
     fleet = _fleet(case, _ALIKE, lossless=False)
-    limits = [within_limits(fleet, _limits(case), weight=0.02)] if limited else []
+    limits = [within_limits(fleet, _limits(case), _OVERLOAD / fleet.power_kw)] if limited else []
     aim = bill(fleet, np.zeros(HORIZON, int))
     return _receding(fleet, aim, *limits, priced=True, split_weight=_WEAR)
 
@@ -60,13 +61,15 @@ def none(case: Case) -> Control:
 def foresight(case: Case, priced: bool = False) -> Control:
     """One plan for the whole run, on the true quarters and with losses: the ceiling."""
     fleet = _fleet(case, _ALIKE, lossless=False)
-    whole = {"residual_kw": with_horizon(case, case.feeder.profiles) @ case.feeder.sizes_kw}
+    whole = {
+        "residual_kw": (case.feeder.profiles.loc[case.index] @ case.feeder.sizes_kw).to_numpy()
+    }
     aims = []
-    if priced:
+    if priced and case.price_eur_kwh is not None:
         weeks = week_numbers(case.index)
-        aims = [bill(fleet, np.r_[weeks, [weeks[-1] + 1] * HORIZON] - weeks[0])]
-        whole["price_eur_kwh"] = with_horizon(case, case.price_eur_kwh)
-    planner = _planner(fleet, len(whole["residual_kw"]), *aims, priced=priced, split_weight=1e-3)
+        aims = [bill(fleet, weeks - weeks[0])]
+        whole["price_eur_kwh"] = case.price_eur_kwh[case.index].to_numpy()
+    planner = _planner(fleet, len(case.quarters), *aims, priced=priced, split_weight=1e-3)
     steps_kw: list[Array] = []
 
     def control(now: Moment) -> Array:

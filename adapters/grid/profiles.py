@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from finestep.resamplers import InputError, downsample
+from finestep.resamplers.clock import DAY_NS
 
 from .feeder import ELEMENTS, YEAR, ZONE
 
@@ -57,15 +58,16 @@ def elements_and_profiles(net: Any) -> tuple[pd.DataFrame, pd.DataFrame]:
             "No load or generator of this grid has a profile. Save it with simbench's "
             "`net.profiles`, or with a ConstControl and a DFData for each."
         )
-    if len({len(values) for values in used.values()}) > 1:
-        raise InputError("The grid's profiles differ in length. Cut them to one span.")
+    numbers = next(iter(used.values())).index
+    if not all(values.index.equals(numbers) for values in used.values()):
+        raise InputError("The grid's profiles differ in their rows. Give them all one index.")
     profiles = pd.DataFrame({name: values.to_numpy() for name, values in used.items()})
     profiles = profiles.apply(pd.to_numeric, errors="coerce").astype(float)
     for row, column in np.argwhere(~np.isfinite(profiles))[:1]:
         raise InputError(
             f"The profile {profiles.columns[column]!r} has no number in row {row}. Fill its gaps."
         )
-    stamps = columns.get("time", next(iter(used.values())).index)
+    stamps = pd.Index(columns.get("time", numbers))
     return elements, _by_quarter(profiles.assign(constant=1.0), stamps)
 
 
@@ -98,13 +100,25 @@ def _played(net: Any) -> Iterator[tuple[str, int, str, str, pd.Series]]:
             yield element, index, variable, f"{name} of controller {number}", values
 
 
-def _by_quarter(profiles: pd.DataFrame, stamps: Any) -> pd.DataFrame:
+def _times(stamps: pd.Index) -> pd.DatetimeIndex:
+    if isinstance(stamps, pd.DatetimeIndex) and stamps[0].year == 1970:
+        stamps = pd.Index(stamps.asi8)  # pandapower reads its milliseconds back as nanoseconds
+    if not pd.api.types.is_numeric_dtype(stamps):
+        return pd.DatetimeIndex(pd.to_datetime(stamps, dayfirst="." in str(stamps[0])[:6]))
+    if (np.diff(stamps) == 1).all():
+        return pd.date_range(YEAR[0], periods=len(stamps), freq=_QUARTER)
+    if stamps[0] < DAY_NS / 1e6:
+        raise ValueError("they are neither dates nor row numbers that count up by one")
+    # pandapower saves dates as milliseconds and drops their zone. Profiles begin at midnight.
+    naive = pd.to_datetime(stamps, unit="ms")
+    local = naive.tz_localize("UTC").tz_convert(ZONE)
+    return local if local[0] == local[0].normalize() else naive
+
+
+def _by_quarter(profiles: pd.DataFrame, stamps: pd.Index) -> pd.DataFrame:
     """Rows that are only numbered count as the quarters of 2016."""
-    if pd.api.types.is_numeric_dtype(stamps):
-        return profiles.set_axis(pd.date_range(YEAR[0], periods=len(profiles), freq=_QUARTER))
     try:
-        dotted = "." in str(np.asarray(stamps)[0])[:6]
-        given = pd.DatetimeIndex(pd.to_datetime(stamps, dayfirst=dotted))
+        given = _times(stamps)
         step = given.to_series().diff().median()
         # simbench stamps its rows in naive local time, with the March gap and the October repeat.
         for zone in (ZONE, "UTC"):

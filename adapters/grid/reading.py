@@ -51,7 +51,7 @@ def _from_json(path: Path) -> Any:
 
     try:
         net = pandapower.from_json_string(path.read_text(encoding="utf-8-sig"), convert=True)
-        if not isinstance(net, pandapower.pandapowerNet):
+        if not isinstance(net, pandapower.pandapowerNet) or net.bus.empty:
             raise ValueError("it holds something else")
     except Exception as error:  # pandapower raises whatever a damaged file leads to
         raise InputError(

@@ -7,11 +7,12 @@ import numpy as np
 from finestep.resamplers.task import Array
 
 from .feeder import Feeder
+from .flow import PowerFlow
 
 VOLTAGE_PU = (0.95, 1.05)
 LOADING_PERCENT = 100.0
 MOST_WATCHED = 4  # buses, and as many transformers
-_STRESS = 0.6  # of the installed generation, or load: about where limits begin to bind
+_STRESS = 0.6  # of the installed generation, or load
 _NUDGE = 0.01
 
 
@@ -37,24 +38,9 @@ def limits_of(feeder: Feeder, buses: list[int]) -> Limits:
     idle = np.zeros(len(buses))
     feeding, drawing = (np.r_[side, idle] for side in (sizes_kw < 0, sizes_kw >= 0))
     point = _STRESS * (feeding if sizes_kw.sum() < 0 else drawing)
-
-    low, high = VOLTAGE_PU
-    states = np.vstack([point, point + _NUDGE * np.eye(len(point))])
-    scaled = np.vstack(
-        [
-            np.hstack(
-                [
-                    (2 * part.vm_pu[:, ~flow.fed] - low - high) / (high - low),
-                    np.where(part.forward, part.loading_percent, -part.loading_percent)[
-                        :, flow.is_transformer
-                    ]
-                    / LOADING_PERCENT,
-                ]
-            )
-            for part in flow.batches(states, p_kw, q_kvar)
-        ]
-    )
-    scaled = np.nan_to_num(scaled)
+    # The model is best where it is taken, so that moves to about where the first limit binds.
+    point /= np.clip(np.abs(_scaled(flow, point[None], p_kw, q_kvar)).max(), _STRESS, 3)
+    scaled = _scaled(flow, np.vstack([point, point + _NUDGE * np.eye(len(point))]), p_kw, q_kvar)
     slopes = (scaled[1:] - scaled[0]) / _NUDGE
     offset = scaled[0] - point @ slopes
     by_battery = slopes[len(sizes_kw) :] / battery_kw.max()
@@ -69,3 +55,13 @@ def limits_of(feeder: Feeder, buses: list[int]) -> Limits:
     weights = np.where(watched < count, 1 / (watched < count).sum(), 1.0)
     by_profile = slopes[: len(sizes_kw), watched]
     return Limits(offset[watched], by_profile, by_battery[:, watched], weights)
+
+
+def _scaled(flow: PowerFlow, states: Array, p_kw: Array, q_kvar: Array) -> Array:
+    """(states, voltages and then transformers), with their limits at -1 and 1."""
+    (low, high), parts = VOLTAGE_PU, []
+    for part in flow.batches(states, p_kw, q_kvar):
+        voltages = (2 * part.vm_pu[:, ~flow.fed] - low - high) / (high - low)
+        loading = np.where(part.forward, 1, -1) * part.loading_percent / LOADING_PERCENT
+        parts.append(np.c_[voltages, loading[:, flow.is_transformer]])
+    return np.nan_to_num(np.vstack(parts))
