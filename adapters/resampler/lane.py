@@ -28,6 +28,7 @@ class Lane:
         self.fresh = False  # whether `sent` starts a new step just now
         # Until a value changes, the source's steps may turn out to lie elsewhere on the clock.
         self.settled = False
+        self._pace_is_known = True
 
     def step(self, time: int, inputs: Inputs, source_stepped: bool | None) -> int:
         """Take the inputs, update `sent`, and return when the next step is due."""
@@ -49,21 +50,22 @@ class Lane:
         Returns whether its clock has to be moved: it has just begun its first whole interval.
         """
         inbox = self.inbox
-        if source_stepped is False and not self.on_edge(time):
+        if strict and source_stepped is False and not self.on_edge(time):
             inbox.time = time
             return False
         before = inbox.read(time, inputs)
         changed = np.empty(0, int)
         if before is not None and time > self.origin:
             changed = np.flatnonzero((before != inbox.values) & ~np.isnan(before + inbox.values))
+        # Without lazy stepping, a source that is still at work looks like one that has ended.
+        self._pace_is_known &= not (source_stepped is False and len(changed))
+        missed = source_stepped is False and self._pace_is_known
         # A total counts each time that it is sent, so even an unchanged one must keep the pace.
         counted = self.treatment.kind == "sum" and self.treatment.gaps != "hold"
         if self.on_edge(time):
             self.settled |= len(changed) > 0
             if counted and time > self.origin:
-                self._check_fresh(
-                    range(len(self.eids)) if source_stepped is False else inbox.silent()
-                )
+                self._check_fresh(range(len(self.eids)) if missed else inbox.silent())
             return False
         if not strict or not (len(changed) or (counted and source_stepped)):
             return False

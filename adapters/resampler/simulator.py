@@ -1,6 +1,5 @@
 """The Resampler as mosaik sees it. `docs/mosaik.md` is its manual."""
 
-import gc
 from collections import defaultdict
 from typing import Any
 
@@ -101,16 +100,6 @@ class Resampler(mosaik_api_v3.Simulator):
         return next_time
 
     def get_data(self, outputs: dict[str, list[str]]) -> Any:
-        # A fresh dictionary for each entity holds no cycle, yet would start the collector often.
-        collecting = gc.isenabled()
-        gc.disable()
-        try:
-            return self._outputs(outputs)
-        finally:
-            if collecting:
-                gc.enable()
-
-    def _outputs(self, outputs: dict[str, list[str]]) -> Any:
         if self._asked is None:  # mosaik asks for the same in every step
             self._asked = {attr for attrs in outputs.values() for attr in attrs}
         data: dict[str, dict[str, Any]] = {}

@@ -1,3 +1,4 @@
+import asyncio
 import socket
 import subprocess
 import sys
@@ -6,6 +7,7 @@ import time
 import numpy as np
 import pandas as pd
 import pytest
+from mosaik.proxies import LocalProxy
 
 from finestep.adapters import connect
 from finestep.resamplers import InputError
@@ -89,6 +91,21 @@ def test_a_wrong_from_step_never_gives_wrong_energy(bench, as_entities, values, 
     wire(bench, as_entities, bench.source(values, real_step), **options)
     with pytest.raises(InputError, match=r"time-based1\.thing0.*from_step.*real step"):
         bench.run(5 * 3600)
+
+
+@pytest.mark.parametrize(("to_step", "expected"), [(1800, [2, 2, 4, 4, 4, 4, 1]), (7200, [0, 12])])
+def test_a_source_that_works_ahead_is_not_taken_for_silent(bench, monkeypatch, to_step, expected):
+    source, sink = bench.source([4, 8, 8, 2]), bench.sink(to_step)
+    steps = {"from_step": 3600, "to_step": to_step}
+    connect(bench.world, source, sink, "a", **steps, kind="sum", method="hold")
+
+    async def slowly(proxy, request, send=LocalProxy.send):
+        await asyncio.sleep(0.02 * (request[0] == "step" and bool(getattr(proxy.sim, "sends", 0))))
+        return await send(proxy, request)
+
+    monkeypatch.setattr(LocalProxy, "send", slowly)
+    bench.world.run(until=3 * 3600 + 1, print_progress=False, lazy_stepping=False)
+    assert bench.got(sink) == expected
 
 
 def test_a_total_that_does_not_come_is_not_counted_again(bench):
