@@ -109,11 +109,7 @@ def train(
             losses = {name: [] for name in losses}
             if checkpoint is not None:
                 run.save(checkpoint, stage)
-            if (
-                patience
-                and min(run.history.curves["validation"][-patience:]) > run.best_score
-                and len(run.history.steps) >= patience
-            ):
+            if patience and run.stalled(patience):
                 break
     if run.best:
         run.chosen.load_state_dict(run.best)
@@ -163,6 +159,10 @@ class _Run:
             self.best_score, self.best = score, copy.deepcopy(self.chosen.state_dict())
         self.network.train()
         return {"validation": score}
+
+    def stalled(self, checks: int) -> bool:
+        scores = self.history.curves["validation"]
+        return len(scores) >= checks and min(scores[-checks:]) > self.best_score
 
     def save(self, checkpoint: Checkpoint, stage: int) -> None:
         progress = {"stage": stage, "best_score": self.best_score, "history": asdict(self.history)}

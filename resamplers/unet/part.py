@@ -77,7 +77,10 @@ class Part:
         return fine * view.unit[..., None] + np.asarray(view.level)[..., None]
 
     def forward(self, features: Array) -> Tensor:
-        fine = self.network(as_tensor(features))
+        inputs = as_tensor(features)
+        if self.network.training and self.settings.noise:
+            inputs += self.settings.noise * torch.randn_like(inputs)
+        fine = self.network(inputs)
         if not self.job.corrects:
             return fine
         # Without what the contract would take away again.

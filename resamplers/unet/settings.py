@@ -15,20 +15,22 @@ PAPER_LENGTH = 512  # fine steps in a window
 class Settings(Sizes):
     """`width` is that of the top level, and `layers` counts the halvings below it."""
 
-    steps: int = 1200
+    steps: int = 1500
     learning_rate: float = 6e-3
     window: int = 32
     width: int = 16
     architecture: str = "dual"
     literal: bool = False  # the paper's layers as they are, on the fine steps
     ripples: int = 0  # ever faster sines of each input, which help to learn by heart
+    noise: float = 0.0  # on the scaled inputs in training, against learning by heart
     split: str = "stretches"  # what is held out; the paper's "windows" overlap the training ones
 
     def __post_init__(self) -> None:
         check_choice("architecture", self.architecture, ARCHITECTURES)
         check_choice("split", self.split, SPLITS)
         check_count("ripples", self.ripples)
-        self.check("unet", {"up to 8 ripples": self.ripples <= 8})
+        noise = isinstance(self.noise, int | float) and 0 <= self.noise <= 1
+        self.check("unet", {"up to 8 ripples": self.ripples <= 8, "a noise from 0 to 1": noise})
         multiple = 2 if self.literal else 2**self.layers
         needs = {
             "a number of steps": self.steps is not None,
@@ -49,9 +51,9 @@ class Settings(Sizes):
 
 
 _BY_JOB: dict[str, dict[str, Any]] = {
-    "series": {},
-    "signals": {"steps": 1500, "window": 16, "width": 32},
-    "synthesis": {"steps": 1500, "window": 64, "width": 24, "batch": 16},
+    "series": {"steps": 800, "learning_rate": 4e-3, "noise": 0.3},
+    "signals": {"window": 16, "width": 32},
+    "synthesis": {"window": 64, "width": 24, "batch": 16},
 }
 _PAPER: dict[str, Any] = {
     "literal": True,

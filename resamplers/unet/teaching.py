@@ -17,7 +17,10 @@ from .part import SIGHTS, Part
 LEAST_INTERVALS = 20
 _SHARES = np.linspace(0, 1, 21)
 _CHECKED_VALUES = 16_384  # intervals in the windows of one validation
-_CHECKED_ENDS = 1024  # windows whose ends stand for a finite look-ahead
+_CHECKED_ENDS = 4096  # windows whose ends stand for a finite look-ahead
+_CHECKS = 20
+_PATIENCE = 6  # checks without a gain, before a correction gives up
+_PATIENT_PASSES = 25  # or as many passes over the examples, if that is longer
 
 
 class Course:
@@ -79,10 +82,8 @@ class Course:
             starts = np.unique(rows // (window // 2) * (window // 2)) - window // 4
             places, most = np.arange(window // 2) + window // 4, 8 * _CHECKED_VALUES // window
         else:
-            places, most = (
-                np.array([window - 1 - sight]),
-                min(_CHECKED_ENDS * 4, 8 * _CHECKED_VALUES // window),
-            )
+            places = np.array([window - 1 - sight])
+            most = min(_CHECKED_ENDS, 8 * _CHECKED_VALUES // window)
             starts = rows - places[0]
         positions = Windows(starts, window).spread(most)
         batches = np.split(positions, range(part.batch, len(positions), part.batch))
@@ -116,6 +117,8 @@ def teach(part: Part, task: Task, fine: Array, seed: int) -> None:
         training, validation = _at_random(course.known, window, seed)
     checked = validation.spread(max(_CHECKED_VALUES // window, 1))
     part.held_out = Windows(validation.starts - window, window)
+    passes = (settings.steps or 1) * settings.batch * window / taught.sum()
+    patience = max(_PATIENCE, round(_CHECKS * _PATIENT_PASSES / passes))
 
     def loss() -> Tensor:
         cuts = ragged(settings.batch, window, 0.15) if by_stretch else 0.0
@@ -132,8 +135,8 @@ def teach(part: Part, task: Task, fine: Array, seed: int) -> None:
             [Objective("training", loss, _optimiser(part), clip_norm=1)],
             settings.steps,
             validate,
-            checks=20,
-            patience=6 if by_stretch and part.job.corrects else None,
+            checks=_CHECKS,
+            patience=patience if by_stretch and part.job.corrects else None,
             description="Training unet",
             # Windows that overlap the training ones can choose nothing.
             chosen=None if by_stretch else torch.nn.Identity(),
