@@ -124,7 +124,7 @@ def brief(table: pd.DataFrame, part: Part, figures: list[str] | None = None) -> 
     names = list(part.varies)
     if "controller" not in names and table.controller.nunique() > 1:
         names.append("controller")
-    shown = table.reindex(columns=[*names, *(figures or part.shown)])
+    shown = table.reindex(columns=[*names, *(figures or part.shown)]).dropna(axis=1, how="all")
     if figures is None:
         shown[part.ratio] = _ratios(table, part)
     if (table.status == "failed").any():

@@ -42,6 +42,8 @@ class Study:
             raise InputError(f"{saved[0]!r} is a model, not a controller. Give it as --method.")
         grid = options.grid or RURAL
         cases, notes = _cases(setting, grid)
+        if setting.size == "quick":
+            notes.append("The quick size is only a check: two days, and next to no training.")
         # Every ratio is over linear's or over hold's.
         built_in = [name for name in METHODS if name in {"hold", "linear", *built_in}]
         return cls(setting.size, grid, cases, built_in, methods, controllers, notes)
