@@ -21,6 +21,7 @@ from .inputs import (
     TENTHS,
     THOUSAND,
     WEEK_H,
+    YEAR,
     YEAR_H,
     learns,
     made_up_loads,
@@ -32,7 +33,11 @@ from .inputs import (
 from .timing import TENTH, Cost, Row, allocated_mb, compared, least_seconds
 
 Frame = pd.DataFrame
-_LARGE = (DECADE, HUNDRED, THOUSAND)
+Shape = tuple[int, int]  # hours and series
+Costs = dict[tuple[str, str], Cost]  # by case or peer, and size
+_MANY = (HUNDRED, THOUSAND)
+_LARGE = (DECADE, *_MANY)
+_TURNS = ((DAY,), (YEAR, DECADE), _MANY)  # a size runs in turn with its tenth
 _LATITUDES = (48 + 1e-4 * n for n in count())  # a new place each time, whose sun nobody has kept
 
 
@@ -43,6 +48,7 @@ class Way:
     run: Callable[[Any], object]
     prepare: Callable[[Frame], Any] = Frame.copy  # from the hours to what `run` takes; not timed
     without: tuple[str, ...] = ()  # the sizes that are left out
+    untraced: tuple[str, ...] = ()  # those whose memory would take too long to measure
 
 
 @dataclass(frozen=True)
@@ -50,7 +56,6 @@ class Case:
     way: Way
     peers: tuple[str, ...]
     many_hours: int = WEEK_H  # the span of each of many series
-    traced: bool = True  # whether the memory of many series is measured, which takes long
 
 
 def _scipy(hours: Frame, noise: float = 0) -> Frame:
@@ -88,8 +93,8 @@ PEERS = {
     "pandas shift": Way(lambda gappy: gappy.fillna(gappy.shift(24)), with_gaps),
     "SciPy": Way(_scipy),
     "SciPy plus noise": Way(partial(_scipy, noise=0.1)),
-    "tempdisagg": Way(_chow_lin, without=_LARGE),
-    "tempdisagg, guided": Way(lambda both: _chow_lin(*both), _with_guide, _LARGE),
+    "tempdisagg": Way(_chow_lin, without=_LARGE, untraced=(YEAR,)),
+    "tempdisagg, guided": Way(lambda both: _chow_lin(*both), _with_guide, _LARGE, (YEAR,)),
 }
 # A method that is not named here is held against those of a statistical method.
 _STATISTICAL = ("tempdisagg", "SciPy")
@@ -99,12 +104,13 @@ _PEERS_OF = {
     "spline": ("pandas cubic", "SciPy"),
     "realistic": ("SciPy plus noise",),
 }
+_MANY_HOURS = {"csdi": 24, "realistic": 4 * WEEK_H}
 
 
 def cases() -> Iterator[tuple[str, Case]]:
     for name in METHODS:
-        hours = {"csdi": 24}.get(name, WEEK_H if learns(name) else YEAR_H)
-        yield name, Case(_up(ready(name)), _PEERS_OF.get(name, _STATISTICAL), hours, hours > 24)
+        hours = _MANY_HOURS.get(name, WEEK_H if learns(name) else YEAR_H)
+        yield name, Case(_up(ready(name)), _PEERS_OF.get(name, _STATISTICAL), hours)
     guided = Way(lambda both: upsample(both[0], "15min", guides=both[1]), _with_guide)
     by_sky = Way(lambda hours: upsample(hours, "15min", location=(next(_LATITUDES), 9)))
     yield from {
@@ -119,39 +125,49 @@ def cases() -> Iterator[tuple[str, Case]]:
     }.items()
     for name in GAP_METHODS:
         copies = name == "previous_day"  # which one day does not have
-        way = Way(partial(fill_gaps, method=ready(name, fills=True)), with_gaps, (DAY,) * copies)
+        fill = partial(fill_gaps, method=ready(name, fills=True))
+        way = Way(fill, with_gaps, (DAY,) * copies, _MANY * (name in ("auto", "realistic")))
         peer = "pandas shift" if copies else "pandas interpolate"
-        yield f"fill_gaps, {name}", Case(way, (peer,), 72, name in ("linear", "previous_day"))
+        yield f"fill_gaps, {name}", Case(way, (peer,), 72)
 
 
 def rows(setting: Setting) -> Iterator[Row]:
     table = dict(cases())
-    # All that share an input run in turn, so that a peer runs once for all of its cases.
-    turns: dict[tuple[str, int, int], dict[str, Way]] = {}
-    for name, case in table.items():
-        for size, shape in shapes(setting, case.many_hours).items():
-            ways = turns.setdefault((size, *shape), {})
-            own = {name: case.way} | {peer: PEERS[peer] for peer in case.peers}
-            ways |= {key: way for key, way in own.items() if size not in way.without}
+    for sizes in _TURNS:
+        # Cases with the same inputs run together, so that a peer runs once for all of them.
+        by_input: dict[tuple[Shape, ...], dict[str, Case]] = {}
+        for name, case in table.items():
+            own = shapes(setting, case.many_hours)
+            by_input.setdefault(tuple(own[size] for size in sizes), {})[name] = case
+        for own_shapes, group in by_input.items():
+            sized = dict(zip(sizes, own_shapes, strict=True))
+            yield from _compared(group, sized, _costs(group, sized, setting.pick(1, 30, 60)))
 
-    costs: dict[tuple[str, str], Cost] = {}
-    for (size, hours, series), ways in turns.items():
-        data = made_up_loads(hours, series)
-        prepared = cache(lambda prepare, data=data: prepare(data))
-        jobs = {name: partial(way.run, prepared(way.prepare)) for name, way in ways.items()}
-        if size == DAY:  # loads what each needs
-            least_seconds(*jobs.values(), repeats=1)
-        seconds = least_seconds(*jobs.values(), repeats=setting.pick(1, 30, 60), enough_s=0.6)
-        for (name, job), least in zip(jobs.items(), seconds, strict=True):
-            many = size in (HUNDRED, THOUSAND)
-            skip = name.startswith("tempdisagg") or (
-                many and name in table and not table[name].traced
-            )
-            costs[name, size] = Cost(least, np.nan if skip else allocated_mb(job))
-        for name in [name for name in table if name in ways]:
-            own_cost, shape_of = costs[name, size], {"hours": hours, "series": series}
-            for peer in table[name].peers:
-                other = costs[peer, size] if peer in ways else Cost(np.nan)
-                yield compared(name, size, own_cost, peer, other) | shape_of
-            if size in TENTHS:
-                yield compared(name, size, own_cost, TENTH, costs[name, TENTHS[size]]) | shape_of
+
+def _costs(group: dict[str, Case], sized: dict[str, Shape], repeats: int) -> Costs:
+    ways = {name: case.way for name, case in group.items()}
+    ways |= {peer: PEERS[peer] for case in group.values() for peer in case.peers}
+    prepared = cache(lambda prepare, size: prepare(made_up_loads(*sized[size])))
+    jobs = {
+        (name, size): partial(way.run, prepared(way.prepare, size))
+        for name, way in ways.items()
+        for size in sized
+        if size not in way.without
+    }
+    if DAY in sized:  # loads what each needs
+        least_seconds(*jobs.values(), repeats=1)
+    memory = {
+        key: allocated_mb(job) if key[1] not in ways[key[0]].untraced else np.nan
+        for key, job in jobs.items()
+    }
+    seconds = least_seconds(*jobs.values(), repeats=repeats, enough_s=1)
+    return {key: Cost(least, memory[key]) for key, least in zip(jobs, seconds, strict=True)}
+
+
+def _compared(group: dict[str, Case], sized: dict[str, Shape], costs: Costs) -> Iterator[Row]:
+    for name, size in [key for key in costs if key[0] in group]:
+        others = {peer: costs.get((peer, size), Cost(np.nan)) for peer in group[name].peers}
+        others |= {TENTH: costs[name, TENTHS[size]]} if size in TENTHS else {}
+        shape = dict(zip(("hours", "series"), sized[size], strict=True))
+        for against, other in others.items():
+            yield compared(name, size, costs[name, size], against, other) | shape

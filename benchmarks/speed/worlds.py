@@ -1,5 +1,6 @@
 """Resampler entities in a world, against a simulator that only passes values on."""
 
+import gc
 import sys
 import time
 from collections.abc import Iterator
@@ -7,6 +8,7 @@ from functools import partial
 from typing import Any, ClassVar
 
 import mosaik
+import numpy as np
 
 from finestep.adapters import connect
 from finestep.adapters.resampler.simulator import Resampler
@@ -48,12 +50,16 @@ class Sink(Stepped):
 
 
 class TimedResampler(Resampler):
+    """Without the garbage collector's passes, which walk mosaik's objects wherever they start."""
+
     seconds = 0.0  # of all instances
 
     def _timed(self, call: str, *args: Any, **params: Any) -> Any:
+        gc.disable()
         started = time.perf_counter()
         result = getattr(super(), call)(*args, **params)
         TimedResampler.seconds += time.perf_counter() - started
+        gc.enable()
         return result
 
     def create(self, *args: Any, **params: Any) -> Any:
@@ -112,28 +118,36 @@ def _methods(setting: Setting) -> Iterator[Row]:
             yield compared(name, size, Cost(own), PEER, other) | shape
 
 
+def print_seconds(between: str, entities: int, hours: int) -> None:
+    """Those of building and running a world once all is loaded, and the Resampler's share."""
+    run_world(between, 1, 2)
+    TimedResampler.seconds = 0
+    (seconds,) = least_seconds(partial(run_world, between, entities, hours), repeats=1)
+    print(seconds, TimedResampler.seconds)
+
+
 def _growth(setting: Setting) -> Iterator[Row]:
     """Each world in a process of its own, which shows its memory."""
 
-    def cost(entities: int, hours: int, repeats: int = 1) -> tuple[Cost, Cost]:
-        """That of the whole process, and the Resampler's share."""
-        script = (
-            f"from {__name__} import *; run_world('TimedResampler', 1, 2); "
-            f"TimedResampler.seconds = 0; run_world('TimedResampler', {entities}, {hours}); "
-            "print(TimedResampler.seconds)"
-        )
+    def cost(*world: object, repeats: int = 1) -> tuple[Cost, Cost]:
+        script = f"from {__name__} import print_seconds; print_seconds{world}"
         runs = [run_process([sys.executable, "-c", script]) for _ in range(repeats)]
-        return min(run[0] for run in runs), Cost(min(float(run[1].split()[-1]) for run in runs))
+        whole, share = np.min([np.array(said.split()[-2:], float) for _, said in runs], axis=0)
+        return Cost(whole, min(process.memory_mb for process, _ in runs)), Cost(share)
 
     many, hours = setting.pick((20, 12), (1000, 48), (1000, WEEK_H))
-    repeats = setting.pick(1, 2, 3)
-    pairs = zip(cost(10 * many, hours, repeats), cost(many, hours, repeats), strict=True)
-    for name, (own, tenth) in zip(("auto", "auto, finestep's share"), pairs, strict=True):
-        shape = {"hours": hours, "series": 10 * many}
-        yield compared(name, "10,000 series", own, TENTH, tenth) | shape
+    costs = partial(cost, repeats=setting.pick(1, 2, 3))
+    for between, names in (
+        ("TimedResampler", ("auto", "auto, finestep's share")),
+        ("PassThrough", (PEER,)),
+    ):
+        pairs = costs(between, 10 * many, hours), costs(between, many, hours)
+        for name, own, tenth in zip(names, *pairs, strict=False):
+            shape = {"hours": hours, "series": 10 * many}
+            yield compared(name, "10,000 series", own, TENTH, tenth) | shape
 
     size, hours = setting.pick((YEAR, 2 * WEEK_H), (YEAR, YEAR_H), (DECADE, 10 * YEAR_H))
-    long, shape = cost(many // 10, hours)[0], {"hours": hours, "series": many // 10}
+    long, shape = cost("Resampler", many // 10, hours)[0], {"hours": hours, "series": many // 10}
     for against, other_hours in ((TENTH, hours // 10), ("a week", WEEK_H)):
-        other = cost(many // 10, other_hours)[0]
+        other = cost("Resampler", many // 10, other_hours)[0]
         yield compared("auto", f"{size} of 100 series", long, against, other) | shape
