@@ -141,7 +141,7 @@ def _shared_mark(sheet: Sheet, missing: Sequence[str]) -> str | None:
 def _usual_mark(sheet: Sheet, name: str, row: int) -> str:
     """The mark of a cell like 1.234, where the file's other habits leave no doubt."""
     mark = "." if "." in sheet.cells[name][row].as_py() else ","
-    first_row = as_strings([str(cells[0].as_py()) for cells in sheet.cells.values()])
+    first_row = pa.concat_arrays([as_strings(cells[:1]) for cells in sheet.cells.values()])
     dates = {".": r"\d{4}-\d\d-\d\d.*", ",": r"\d\d?\.\d\d?\.\d\d.*"}[mark]
     separators = {".": ",\t| ", ",": ";\t| "}[mark]
     if sheet.separator in separators and matches(first_row, dates).any():

@@ -13,7 +13,7 @@ import pyarrow as pa
 from finestep.resamplers.errors import InputError
 from finestep.resamplers.task import Array
 
-from .spelling import categories
+from .spelling import as_strings, categories
 
 Where: TypeAlias = Mapping[str, str | Sequence[str]]
 
@@ -33,7 +33,7 @@ class Sheet:
         return replace(self, cells=cells, lines=self.lines[rows])
 
     def fault(self, name: str, row: int, what: str) -> InputError:
-        cell = quote(str(self.cells[name][int(row)].as_py()))
+        cell = quote(as_strings(self.cells[name].take([row]))[0].as_py())
         return InputError(f"Line {self.lines[row]}: {cell} in column {quote(name)} {what}")
 
     def where(self, wanted: Where) -> "Sheet":

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
+import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
@@ -168,3 +169,11 @@ def test_no_type_of_parquet_column_crashes(read, data, timed, types):
     stream = io.BytesIO()
     pq.write_table(pa.table(columns, ["time", "p", "", "p"][: len(columns)]), stream)
     assert_sound_or_refused(read, stream.getvalue())
+
+
+def test_a_stamp_that_python_cannot_hold_is_named(read):
+    ancient = pa.array([None, None, -(10**14)], pa.timestamp("ms", "Europe/Berlin"))
+    stream = io.BytesIO()
+    pq.write_table(pa.table({"time": FRAME.index[:3], "p": [1, 2, 3], "then": ancient}), stream)
+    with pytest.raises(InputError, match=r"Line 3: '-1199.*'then'"):
+        read(stream.getvalue(), columns="then")
