@@ -104,6 +104,7 @@ class Realistic(Auto):
     """One draw with true-to-life peaks and ramps, for grid studies."""
 
     name = "realistic"
+    draws = True
 
     def __call__(self, task: Task) -> Array:
         features = describe(task)

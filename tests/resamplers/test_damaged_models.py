@@ -113,7 +113,8 @@ def test_a_vast_network_is_refused_before_it_is_built(tmp_path, stem, monkeypatc
     import torch
 
     def empty(*size, build=torch.empty, **options):
-        assert (tensor := build(*size, **options)).is_meta
+        tensor = build(*size, **options)
+        assert tensor.is_meta
         return tensor
 
     name, stored, tensors = STORED[stem]
