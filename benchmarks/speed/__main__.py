@@ -23,7 +23,7 @@ def markdown(table: pd.DataFrame) -> str:
     table = table.fillna({"size": ""})
     usual = table["size"].isin([*SIZES, "100 series"])
     parts = [
-        f"### {str(interface).capitalize()}\n\n{_by_size(rows)}"
+        f"### Interface: {interface}\n\n{_by_size(rows)}"
         for interface, rows in table[usual].groupby("interface", sort=False)
     ]
     others = [
