@@ -100,7 +100,7 @@ def nanoseconds(index: pd.DatetimeIndex) -> Array:
     return (index if index.unit == "ns" else index.as_unit("ns")).asi8
 
 
-def to_index(stamps: Array, zone: tzinfo | None) -> pd.DatetimeIndex:
+def to_index(stamps: Array, zone: tzinfo | str | None) -> pd.DatetimeIndex:
     index = pd.DatetimeIndex(stamps.view("M8[ns]"))
     return index if zone is None else index.tz_localize("UTC").tz_convert(zone)
 

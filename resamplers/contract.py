@@ -98,7 +98,7 @@ def unwrap(degrees: Array) -> Array:
 
 def _answer(model: Model, task: Task) -> Array:
     """What `model` gives, as floats that may be changed in place, if it has answered in full."""
-    fine = np.require(model(task), float, "CW")
+    fine = np.require(model(task), float, ["C", "W"])
     if fine.shape != (wanted := (*task.present.shape, task.factor)):
         raise InputError(
             f"{model.name!r} gave an array of shape {fine.shape}. Make it return (series, "

@@ -77,7 +77,7 @@ def connect(
             entity = link.make_entity(simulator, settings, guide_ports, own)
             world.connect(sender, entity, (attr, "value"), **converted)
             if forecast is not None:
-                each = {key: partial(_convert_each, value) for key, value in converted.items()}
+                each: Any = {key: partial(_convert_each, way) for key, way in converted.items()}
                 world.connect(sender, entity, (forecast, "forecast"), **each)
             link.send(entity, own, int(time_shifted or early))
             created.append(entity)

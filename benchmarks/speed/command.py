@@ -66,12 +66,14 @@ def rows(setting: Setting) -> Iterator[Row]:
             return str(path)
 
         # For each row, finestep's command and the script's.
-        pairs = {("--help", ""): ((*COMMAND, "--help"), (sys.executable, "-c", "import pandas"))}
+        pairs: dict[tuple[str, str], tuple[tuple[str, ...], ...]] = {
+            ("--help", ""): ((*COMMAND, "--help"), (sys.executable, "-c", "import pandas"))
+        }
         for name, case in cases(folder):
             more = list(large) if name == "upsample, spline" else []
             for size in [*sizes, *more] if case.every_size else [YEAR]:
                 path = file(case.prepare, size)
-                script = (sys.executable, "-c", SCRIPT % case.pandas, path, out)
+                script: tuple[str, ...] = (sys.executable, "-c", SCRIPT % case.pandas, path, out)
                 timed = case.pandas and size not in (long, longer)
                 pairs[name, size] = (*COMMAND, *case.words, path, "-o", out), script * bool(timed)
         commands = {command: command for pair in pairs.values() for command in pair if command}

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache, partial
 from itertools import count
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -32,7 +32,7 @@ from .inputs import (
 )
 from .timing import TENTH, Cost, Row, allocated_mb, compared, least_seconds
 
-Frame = pd.DataFrame
+Frame: TypeAlias = pd.DataFrame
 Shape = tuple[int, int]  # hours and series
 Costs = dict[tuple[str, str], Cost]  # by case or peer, and size
 _MANY = (HUNDRED, THOUSAND)

@@ -76,7 +76,7 @@ def run_world(between: str, entities: int, hours: int, down: bool = False, **opt
     """`between` is a simulator of this module, or "connect". `options` are those of `Series`."""
     names = ("Source", "Sink", "PassThrough", "Resampler", "TimedResampler")
     config: Any = {name: {"python": f"{__name__}:{name}"} for name in names}
-    steps = {"from_step": 900, "to_step": 3600} if down else {"from_step": 3600, "to_step": 900}
+    steps: Any = {"from_step": 900 if down else 3600, "to_step": 3600 if down else 900}
     with mosaik.World(config, skip_greetings=True, configure_logging=False) as world:
         loads = world.start("Source", step_size=steps["from_step"]).Load.create(entities)
         buses = world.start("Sink", step_size=steps["to_step"]).Bus.create(entities)
