@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..clock import DAY_NS, Step
+from ..errors import InputError
 from ..limits import swings
 from ..task import Array
 from .filler import Filler, Record
@@ -31,7 +32,9 @@ def close(model: Filler, record: Record, gaps: Runs) -> Array:
     lowest, highest = known.min(), known.max()
     if lowest == highest:
         return np.full(len(gaps.at), lowest)
-    fill = _without_jumps(model.fill(record, gaps), record, gaps)
+    if not np.isfinite(fill := model.fill(record, gaps)).all():
+        raise InputError(f"{model.name!r} gave no finite values for a gap. Fit the model again.")
+    fill = _without_jumps(fill, record, gaps)
     ends = gaps.ends(values)
     if not swings(lowest, highest):
         # A standby draw at night is no licence for the wrong sign by day.

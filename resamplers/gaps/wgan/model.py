@@ -94,7 +94,7 @@ class Wgan(Filler):
 
     @classmethod
     def restore(cls, settings: dict[str, Any], tensors: dict[str, Array]) -> Self:
-        step_s = Purpose(settings["step_s"], None, False).step_s
+        step_s = Purpose(float(settings["step_s"]), None, False).step_s
         build = partial(Generator, Options.parse(step_s, settings["options"]))
         check_arrays(build, tensors)
         with seeded(0):
