@@ -58,8 +58,8 @@ class Course:
             numbers[times] = recordings
         return np.tile(numbers, len(self.known) // length)
 
-    def loss(self, positions: Array, counts: Array, cuts: Array | float = 0.0) -> Tensor:
-        """The mean error in these windows, over the intervals that `counts`."""
+    def errors(self, positions: Array, counts: Array, cuts: Array | float = 0.0) -> Tensor:
+        """Each output's part of the mean error in these windows, over the intervals that count."""
         job = self.part.job
         windows = self.inputs[positions]
         windows[..., : job.channels] += np.asarray(cuts)[..., None]
@@ -72,7 +72,16 @@ class Course:
         used = ~np.isnan(wanted + unit) & (counts[positions] & ~np.isnan(cuts))[..., None, None]
         answer = self.part.forward(view.features)
         errors = answer * as_tensor(np.where(used, unit, 0)) - as_tensor(np.where(used, wanted, 0))
-        return (errors.abs() ** job.power).sum() / max(used.sum(), 1)
+        return (errors.abs() ** job.power).sum((0, 1, 3)) / max(used.sum(), 1)
+
+    def checked(self, windows: Windows, counts: Array) -> Array:
+        """The same in an even sample of the `windows`."""
+        batches = self._batches(windows.spread(max(_CHECKED_VALUES // self.window, 1)))
+        errors = [self.errors(each, counts).cpu().numpy() for each in batches]
+        return np.average(errors, 0, [counts[each].sum() for each in batches])
+
+    def _batches(self, positions: Array) -> list[Array]:
+        return np.split(positions, range(self.part.batch, len(positions), self.part.batch))
 
     def trust(self, held_out: Array, stretches: Array, sight: int | None) -> Array:
         """For each output, the share of the network's answer whose gain is surest."""
@@ -86,7 +95,7 @@ class Course:
             most = min(_CHECKED_ENDS, 8 * _CHECKED_VALUES // window)
             starts = rows - places[0]
         positions = Windows(starts, window).spread(most)
-        batches = np.split(positions, range(part.batch, len(positions), part.batch))
+        batches = self._batches(positions)
         answers = np.concatenate([part.answer(self.inputs[each])[:, places] for each in batches])
         rows = positions[:, places]
         answers, rows = answers[held_out[rows]], rows[held_out[rows]]
@@ -115,19 +124,22 @@ def teach(part: Part, task: Task, fine: Array, seed: int) -> None:
     else:
         held_out = taught = course.known
         training, validation = _at_random(course.known, window, seed)
-    checked = validation.spread(max(_CHECKED_VALUES // window, 1))
     part.held_out = Windows(validation.starts - window, window)
     passes = (settings.steps or 1) * settings.batch * window / taught.sum()
     patience = max(_PATIENCE, round(_CHECKS * _PATIENT_PASSES / passes))
+    synthesises, weights = isinstance(part.job, Synthesis), np.ones(part.job.outputs)
 
     def loss() -> Tensor:
         cuts = ragged(settings.batch, window, 0.15) if by_stretch else 0.0
-        return course.loss(training.draw(settings.batch), taught, cuts)
+        return course.errors(training.draw(settings.batch), taught, cuts) @ as_tensor(weights)
 
     def validate() -> float:
-        batches = np.split(checked, range(part.batch, len(checked), part.batch))
-        weights = [held_out[each].sum() for each in batches]
-        return float(np.average([float(course.loss(b, held_out)) for b in batches], None, weights))
+        errors = course.checked(validation, held_out)
+        if by_stretch and synthesises:
+            # A channel that the inputs do not tell is learnt by heart, which spoils the others.
+            general = np.minimum((course.checked(training, taught) + 1e-9) / (errors + 1e-9), 1)
+            weights[:] = np.sqrt(weights) * (general / general.max()) ** 2
+        return float(errors.sum())
 
     with seeded(seed), torch.enable_grad(), on_best_device(part.network):
         part.curves = train(
@@ -138,8 +150,9 @@ def teach(part: Part, task: Task, fine: Array, seed: int) -> None:
             checks=_CHECKS,
             patience=patience if by_stretch and part.job.corrects else None,
             description="Training unet",
-            # Windows that overlap the training ones can choose nothing.
-            chosen=None if by_stretch else torch.nn.Identity(),
+            # Windows that overlap the training ones can choose no check, nor can a mean over
+            # channels of which some cannot be learnt.
+            chosen=None if by_stretch and not synthesises else torch.nn.Identity(),
         )
     if settings.steps:
         part.trust[:] = [course.trust(held_out, stretches, s) for s in SIGHTS] if by_stretch else 1
