@@ -40,12 +40,17 @@ class Setting:
     def pick(self, quick: Choice, standard: Choice, paper: Choice) -> Choice:
         return (quick, standard, paper)[SIZES.index(self.size)]
 
-    def measured(self, name: str) -> pd.DataFrame:
-        """The measured file `name`, such as "test/pv_aew_15min"."""
+    def path(self, name: str) -> Path:
+        """Of the measured file `name`, such as "test/pv_aew_15min"."""
         path = Path(self.data or "DATA", f"{name}.csv.gz")
         if self.data is None or not path.is_file():
             raise MissingDataError(
                 f"{path} is missing. Give the folder of measured data as --data or FINESTEP_DATA; "
                 "docs/data.md lists its files."
             )
+        return path
+
+    def measured(self, name: str) -> pd.DataFrame:
+        """That file's series."""
+        path = self.path(name)
         return pd.read_csv(path, index_col="time", parse_dates=True, date_format="ISO8601")

@@ -8,7 +8,7 @@ from typing import cast
 
 from .errors import InputError, check_choice
 from .gaps.filler import Filler
-from .model import Model, read_model
+from .model import Model, read_model, restored
 
 # Modules are named, not imported, so that torch loads only when a method needs it.
 METHODS = {
@@ -45,7 +45,7 @@ def load(path: str | os.PathLike[str]) -> Model:
     """Read a model that `model.save` wrote. Nothing in the file is executed."""
     name, settings, tensors = read_model(path)
     try:
-        return method_class(name, GAP_METHODS | METHODS).restore(settings, tensors)
+        return restored(method_class(name, GAP_METHODS | METHODS), settings, tensors)
     except (
         ArithmeticError,
         AttributeError,

@@ -20,7 +20,7 @@ def run(setting: Setting) -> dict[str, pd.DataFrame]:
         raise InputError(
             'This table needs tempdisagg. Install it with pip install ".[benchmarks]".'
         )
-    methods = [m for m in unguided.CONTENDERS if setting.size != "quick" or m not in SLOW]
+    methods = [m for m in unguided.unsupervised() if setting.size != "quick" or m not in SLOW]
     trials = scored_trials(setting)
     trials += [
         (labels | {"job": HALVES}, trial.second_half())

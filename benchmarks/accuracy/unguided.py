@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from finestep.resamplers import draws
+from finestep.resamplers import METHODS, draws
+from finestep.resamplers.methods import method_class
 from finestep.resamplers.scores import crps, mae, peak_bias, ramp_distance, rmse
 from finestep.resamplers.task import Array
 
@@ -52,11 +53,25 @@ CONTENDERS: dict[str, Callable[[Trial], Array]] = {
 }
 
 
+def unsupervised() -> list[str]:
+    """The contenders, and any other of the library's methods that needs no fine data."""
+    return list(dict.fromkeys([*CONTENDERS, *_by_need(False)]))
+
+
+def _by_need(fine: bool) -> list[str]:
+    return [name for name in METHODS if method_class(name).needs_fine == fine]
+
+
+def _fitted(method: str, trial: Trial) -> Array:
+    return trial.upsampled(method=trial.fitted(method))
+
+
 def supervised(trial: Trial, **options: Any) -> dict[str, Callable[[Trial], Array]]:
     """The contenders that learn from the trial's earlier part. `options` are those of `unet`."""
     unet = cache(partial(trial.fitted, "unet", **options))
-    return {
-        "auto, calibrated": lambda t: t.upsampled(method=t.fitted("auto")),
+    # csdi takes minutes for each series, and has a table of its own.
+    return {name: partial(_fitted, name) for name in _by_need(True) if name != "csdi"} | {
+        "auto, calibrated": partial(_fitted, "auto"),
         "unet, untrained": lambda t: t.upsampled(method=t.fitted("unet", steps=0)),
         "unet": lambda t: t.upsampled(method=unet()),
         "unet, lookahead 0": lambda t: t.upsampled(method=unet(), lookahead=0),
@@ -66,11 +81,13 @@ def supervised(trial: Trial, **options: Any) -> dict[str, Callable[[Trial], Arra
 def score(trial: Trial, names: Iterable[str], **options: Any) -> Iterator[dict[str, Any]]:
     """A row for each method, and one for the best classical method on this series."""
     learners = supervised(trial, **options) if trial.earlier else {}
+    contenders = CONTENDERS | learners
     truth, days = trial.truth.to_numpy(), trial.truth.index.normalize().asi8
     rows = {}
     for name in dict.fromkeys([*CLASSICAL, *names, "auto", *learners]):
+        contender = contenders.get(name, partial(Trial.upsampled, method=name))
         started = time.perf_counter()
-        results = np.atleast_2d((CONTENDERS | learners)[name](trial))
+        results = np.atleast_2d(contender(trial))
         rows[name] = {
             "seconds": (time.perf_counter() - started) / len(results),
             "rmse": rmse(results, truth),

@@ -88,5 +88,8 @@ def loss_sections(curves: pd.DataFrame) -> Iterator[Section]:
             )
             for name in ("training", "validation")
         ]
-        text = "The mean absolute error, in standard deviations of each signal."
+        text = (
+            "The mean absolute error, in standard deviations of each signal. Where whole trips are "
+            "held out, training gives less weight to a signal that it only learns by heart."
+        )
         yield Section(f"Losses: {protocol}", text, figures=figures)

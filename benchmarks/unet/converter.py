@@ -48,12 +48,15 @@ def run(setting: Setting) -> dict[str, pd.DataFrame]:
     loads_a = [*seen_a, *(seen_a[1:] + seen_a[:-1]) / 2]
     waves = {float(load_a): Converter(float(load_a)).signals() for load_a in loads_a}
     options: dict[str, Any] = setting.pick(
-        {"steps": 20}, {}, {"preset": "paper", "steps": 30_000, "learning_rate": 6e-4}
+        {"steps": 5, "width": 4, "layers": 1},
+        {},
+        {"preset": "paper", "steps": 30_000, "learning_rate": 6e-4},
     )
+    protocols = setting.pick(["unseen loads, 36x"], list(PROTOCOLS), list(PROTOCOLS))
     cases = [
         (name, method, waves, options)
-        for name, protocol in PROTOCOLS.items()
-        for method in [*(NETWORKS if protocol.all_networks else ["unet"]), None]
+        for name in protocols
+        for method in [*(NETWORKS if PROTOCOLS[name].all_networks else ["unet"]), None]
     ]
     rows = rows_of(_rows, cases, "Training")
     signals, curves = (comparison.of_table(rows, name) for name in ("scores", "losses"))
@@ -107,10 +110,7 @@ def _rows(
 
     ranges = pd.Series((high - low).ravel(), SIGNALS)
     for (method, result), (i, load_a) in product(results.items(), enumerate(scored_a)):
-        pair = (
-            each[i :: len(scored_a), :, test.scored].swapaxes(0, 1) for each in (result, test.fine)
-        )
-        ours, truth = pair
+        ours, truth = (test.pieces(each[i :: len(scored_a)]) for each in (result, test.fine))
         labels = {"protocol": name, "method": method, "case": load_a}
         yield from (
             {"table": "scores"} | labels | row for row in comparison.scored(ours, truth, ranges)

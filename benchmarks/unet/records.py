@@ -1,4 +1,4 @@
-"""What a slow converter of analogue to digital records of the simulated circuit."""
+"""What a slow ADC records of the simulated circuit, and the usual ways to restore the rest."""
 
 from dataclasses import dataclass
 
@@ -75,6 +75,11 @@ class Records:
     def scored(self) -> slice:
         points = SAMPLES * self.factor
         return slice(MARGIN * points, (PERIODS - MARGIN) * points)
+
+    def pieces(self, fine: Array) -> Array:
+        """The scored part of some records as (signals, pieces, steps), two periods in a piece."""
+        signals = fine[..., self.scored].swapaxes(0, 1)
+        return signals.reshape(len(signals), -1, 2 * SAMPLES * self.factor)
 
 
 def linear(records: Records) -> Array:

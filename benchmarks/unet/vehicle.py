@@ -14,7 +14,7 @@ from finestep.resamplers.unet import Unet
 from finestep.resamplers.unet.settings import PAPER_LENGTH
 
 from ..parallel import Row, rows_of
-from ..setting import MissingDataError, Setting
+from ..setting import Setting
 from . import comparison
 from .comparison import NETWORKS
 
@@ -23,7 +23,9 @@ INPUTS = ["speed_kmh", "elevation_m", "battery_a"]
 TARGETS = ["soc_pct", "battery_v", "torque_nm", "acceleration_ms2"]
 PAPER, HELD_OUT = "paper's split", "trips held out"
 FOLDS = 4
-_PAPERS_WINDOWS = {"split": "windows", "window": PAPER_LENGTH, "batch": 4}
+_PAPERS_WINDOWS = {"split": "windows", "window": PAPER_LENGTH}
+# The paper's split rewards learning by heart, and these sizes were chosen by the training loss.
+_BY_HEART: dict[str, Any] = {"steps": 5000, "batch": 8, "ripples": 5, "learning_rate": 1e-2}
 
 Trips = dict[str, pd.DataFrame]
 Pairs = dict[str, tuple[Array, Array]]  # by trip: estimate and truth (targets, pieces, steps)
@@ -31,10 +33,9 @@ Pairs = dict[str, tuple[Array, Array]]  # by trip: estimate and truth (targets, 
 
 def run(setting: Setting) -> dict[str, pd.DataFrame]:
     trips = read_trips(setting)
-    by_windows: dict[str, Any] = setting.pick(
-        {"steps": 4, "width": 4}, {"steps": 3000, "width": 16}, {"preset": "paper", "batch": 256}
-    )
-    by_trips = setting.pick({"steps": 4, "width": 4}, {}, {"preset": "paper"})
+    quick: dict[str, Any] = {"steps": 2, "width": 4, "layers": 1, "batch": 2}
+    by_windows = setting.pick(quick, _BY_HEART, {"preset": "paper"})
+    by_trips = setting.pick(quick, {}, {"preset": "paper"})
     methods = [*list(NETWORKS)[: setting.pick(2, None, None)], "ridge"]
     cases: list[tuple[Any, ...]] = [(trips, m, None, _PAPERS_WINDOWS | by_windows) for m in methods]
     cases += [(trips, method, fold, by_trips) for method in methods for fold in range(FOLDS)]
@@ -59,12 +60,7 @@ def run(setting: Setting) -> dict[str, pd.DataFrame]:
 
 def read_trips(setting: Setting) -> Trips:
     """Each trip as means over whole seconds. The acceleration is worked out from the speed."""
-    path = (setting.data or setting.out / "DATA") / "other" / "ev_bmwi3_100ms.csv.gz"
-    if setting.data is None or not path.is_file():
-        raise MissingDataError(
-            f"other/{path.name} is missing. Give the folder of measured data as --data or "
-            "FINESTEP_DATA; docs/data.md lists its files."
-        )
+    path = setting.path("other/ev_bmwi3_100ms")
     trips = {}
     for name, trip in pd.read_csv(path, index_col="trip").groupby("trip"):
         trip = trip.interpolate(limit_direction="both")

@@ -42,6 +42,7 @@ class Settings(Sizes):
 class Csdi(Model):
     name = "csdi"
     needs_fine = True
+    draws = True
 
     def __init__(self, settings: Settings, purpose: Purpose, size: float, seed: int = 0) -> None:
         """`size` is that of the usual detail, against the coarse changes beside it."""
