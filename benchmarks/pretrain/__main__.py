@@ -13,6 +13,7 @@ from finestep.adapters.faults import plain_errors
 from finestep.adapters.output.folder import prepare_folder
 from finestep.resamplers.errors import check_choice
 from finestep.resamplers.learning.training import seeded
+from finestep.resamplers.model import write_model
 from finestep.resamplers.shipped import Auto
 
 from ..setting import SIZES, Setting
@@ -51,9 +52,8 @@ def main(
                 own, loss = learn(name, weights, *both, share)
             weights |= own
             print(f"{name}: validation loss {loss:.4f}", flush=True)
-        Auto({key: value.numpy() for key, value in weights.items()}).save(
-            out / "weights.safetensors"
-        )
+        arrays = {key: value.numpy() for key, value in weights.items()}
+        write_model(out / "weights.safetensors", Auto.name, {}, arrays)
 
 
 if __name__ == "__main__":

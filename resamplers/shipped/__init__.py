@@ -42,6 +42,8 @@ class Auto(Model):
     def __init__(
         self, weights: Weights | None = None, calibration: Calibration | None = None
     ) -> None:
+        if weights is not None and _shapes(weights) != _shapes(shipped_weights()):
+            raise ValueError("its tensors do not fit the networks")
         self.weights = shipped_weights() if weights is None else weights
         self.calibration = calibration
 
@@ -95,8 +97,6 @@ class Auto(Model):
     @classmethod
     def restore(cls, settings: dict[str, Any], tensors: dict[str, Array]) -> Self:
         own = tensors.pop("calibration", None)
-        if _shapes(tensors) != _shapes(shipped_weights()):
-            raise ValueError("its tensors do not fit the networks")
         return cls(tensors, Calibration.restore(settings, own) if settings else None)
 
 

@@ -31,6 +31,11 @@ class Calibration:
     coefficients: Array
     roughness: float = 1.0  # of draws
 
+    def __post_init__(self) -> None:
+        shape = NEAR + 1, 2 * NEAR + (period(self.purpose.step_s) or 1), self.purpose.factor
+        if np.shape(self.coefficients) != shape or not 0 < self.roughness < 100:
+            raise ValueError("its calibration does not fit its settings")
+
     def correction(self, task: Task, scale: Array) -> Array:
         coefficients = self.coefficients[task.reach(NEAR)]
         by_time = coefficients[2 * NEAR :][_slots(task)] * scale[..., None]
@@ -41,11 +46,7 @@ class Calibration:
 
     @classmethod
     def restore(cls, settings: dict[str, Any], coefficients: Any) -> "Calibration":
-        purpose, roughness = Purpose(**settings["purpose"]), float(settings["roughness"])
-        shape = NEAR + 1, 2 * NEAR + (period(purpose.step_s) or 1), purpose.factor
-        if np.shape(coefficients) != shape or not 0 < roughness < 100:
-            raise ValueError("its calibration does not fit its settings")
-        return cls(purpose, coefficients, roughness)
+        return cls(Purpose(**settings["purpose"]), coefficients, float(settings["roughness"]))
 
 
 def measured_part(lesson: Lesson) -> tuple[Task, Array]:

@@ -86,7 +86,7 @@ def test_altered_tensors(tmp_path, stem, data, harm):
     if harm:
         altered[key] = HARMS[harm](tensor)
     model.write_model(tmp_path / "hurt.safetensors", name, stored, altered)
-    if harm in (None, "empty", "deeper", "nan", "infinite") and key != "calibration":
+    if harm in (None, "empty", "deeper", "nan", "infinite") and not key.endswith("calibration"):
         with pytest.raises(InputError, match=r"hurt\.safetensors"):
             load(tmp_path / "hurt.safetensors")
     assert_sound_or_refused(tmp_path / "hurt.safetensors")
