@@ -10,6 +10,7 @@ from finestep.adapters.output import plots
 from finestep.adapters.output.page import Section, write_page
 from finestep.adapters.output.tables import write_table
 from finestep.resamplers.atomic import atomic_folder
+from finestep.resamplers.methods import METHODS, method_class
 
 from .case import Case
 from .figures import Runs, battery_kw, residual_kw
@@ -68,7 +69,7 @@ def finding(table: pd.DataFrame) -> str:
 
 def _best_for_control(errors_kw: pd.Series) -> str:
     """A draw can only win by luck, so it is named only where nothing else has run."""
-    guesses_kw = errors_kw.drop(["realistic", "csdi"], errors="ignore")
+    guesses_kw = errors_kw[[not (n in METHODS and method_class(n).draws) for n in errors_kw.index]]
     return str((guesses_kw if len(guesses_kw) else errors_kw).idxmin())
 
 

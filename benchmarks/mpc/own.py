@@ -63,7 +63,10 @@ def learns(item: Any) -> bool:
     return inspect.isclass(item) and not issubclass(item, Model)
 
 
-def takes_seed(item: Any) -> bool:
+def is_random(item: Any) -> bool:
+    """A model says so, and any other callable takes a seed."""
+    if issubclass(item if inspect.isclass(item) else type(item), Model):
+        return bool(item.draws)
     return "seed" in inspect.signature(item.__call__ if learns(item) else item).parameters
 
 

@@ -9,7 +9,6 @@ from finestep.scenarios.moment import HORIZON, week_numbers
 
 VERSION = 1  # raise it with any change that makes figures incomparable
 SEEDS = {"quick": 1, "standard": 2, "paper": 10}  # of a method that draws
-RANDOM = ("realistic", "csdi")
 DRAWS = 6  # that the `peak` controller plans over
 CAUSAL_PAST = pd.Timedelta(days=7)  # that a user's function sees in a causal run
 CONTEXT = pd.Timedelta(days=28)  # of the other half's coarse values, beside the half in hand

@@ -8,14 +8,15 @@ import pandas as pd
 
 from finestep.resamplers import METHODS, InputError, Model
 from finestep.resamplers.errors import check_choice
+from finestep.resamplers.methods import method_class
 from finestep.scenarios.case import RURAL, Case, grid_case
 from finestep.scenarios.controllers import CONTROLLERS
 from finestep.scenarios.measured_pv import onto_year
 from finestep.scenarios.moment import HORIZON
 
 from ..setting import PRICE_FILE, PV_FILE, MissingDataError, Setting
-from .own import Own, own, takes_seed
-from .protocol import RANDOM, SEEDS, usable
+from .own import Own, is_random, own
+from .protocol import SEEDS, usable
 
 _DOWNLOAD = "Get it with: python -m finestep.benchmarks.download --data DIR"
 
@@ -53,10 +54,10 @@ class Study:
         return all(case.price_eur_kwh is not None for case in self.cases.values())
 
     def seeds(self, method: str) -> range:
-        item = self.methods[method].fresh() if method in self.methods else None
-        name = item.name if isinstance(item, Model) else method
-        random = name in RANDOM or (item is not None and takes_seed(item))
-        return range(SEEDS[self.size] if random else 1)
+        if method == "truth":
+            return range(1)
+        item = self.methods[method].fresh() if method in self.methods else method_class(method)
+        return range(SEEDS[self.size] if is_random(item) else 1)
 
     def works_at(self, method: str, step: str) -> bool:
         """A saved model may be made for one step."""

@@ -19,7 +19,7 @@ from finestep.scenarios.moment import Control, Outlook, Site
 from finestep.scenarios.study import method_options, trained
 from finestep.scenarios.world import simulate
 
-from .own import Own, learns, takes_seed
+from .own import Own, is_random, learns
 from .protocol import CAUSAL_PAST, CONTEXT, Run, halves, spans
 
 Method = str | Own
@@ -106,7 +106,7 @@ def _upsampled(coarse: pd.DataFrame, method: Method | Model, run: Run) -> pd.Dat
     step = pd.Timedelta(run.step)
     factor = step // pd.Timedelta("15min")
     index = pd.date_range(coarse.index[0], periods=len(coarse) * factor, freq="15min")
-    seeded = takes_seed(item)
+    seeded = is_random(item)
 
     def answer(start: int, stop: int) -> np.ndarray:
         # Each causal call has a seed of its own, or all hours would get the same noise.
