@@ -15,7 +15,7 @@ def mae(estimate: ArrayLike, truth: ArrayLike) -> float:
 
 
 def dtw(estimate: ArrayLike, truth: ArrayLike) -> float:
-    """The least absolute error that warping the last axis leaves, for each step. At most the MAE."""
+    """The least absolute error that warping the last axis leaves, per step. At most the MAE."""
     ours, theirs = (np.nan_to_num(series) for series in _jointly_known(estimate, truth))
     best = np.full((*theirs.shape[:-1], theirs.shape[-1] + 1), np.inf)
     best[..., 0] = 0

@@ -5,6 +5,7 @@ from timeit import repeat
 
 import numpy as np
 import pandas as pd
+import torch
 
 from finestep.resamplers import fit, upsample
 from finestep.resamplers.unet import Unet
@@ -33,7 +34,12 @@ JOBS = {
 def parameters(architecture: str) -> int:
     """Of the paper's preset."""
     settings = Settings.of("signals", 1, "paper", architecture=architecture)
-    return sum(each.numel() for each in Backbone(*CHANNELS, PAPER_LENGTH, settings).parameters())
+    with torch.device("meta"):
+        return _count(Backbone(*CHANNELS, PAPER_LENGTH, settings))
+
+
+def _count(network: torch.nn.Module) -> int:
+    return sum(each.numel() for each in network.parameters())
 
 
 def table(setting: Setting) -> pd.DataFrame:
@@ -43,7 +49,7 @@ def table(setting: Setting) -> pd.DataFrame:
             "paper_parameters": parameters(NETWORKS[name]),
             "published_parameters": count,
         }
-        for name, count in list(PUBLISHED.items())[: setting.pick(1, None, None)]
+        for name, count in PUBLISHED.items()
     ]
     for name, (channels, kind, step, to, count) in list(JOBS.items())[: setting.pick(0, 2, 2)]:
         row: dict[str, float] = {}
@@ -67,4 +73,4 @@ def _timed(
     part = model.parts["own"]
     part.trust[:] = 1  # a network that has no trust is not run
     seconds = repeat(partial(upsample, data, to, kind=kind, method=model), number=1, repeat=3)
-    return sum(each.numel() for each in part.network.parameters()), min(seconds)
+    return _count(part.network), min(seconds)

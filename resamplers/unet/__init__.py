@@ -17,6 +17,7 @@ from .settings import Settings
 from .teaching import teach
 
 SIGNAL_STEP_S = 60  # below it, columns are taken for the channels of one device
+_READS = {"own": "own", "other": "given"}  # the columns that each part reads
 
 
 class Unet(Model):
@@ -31,7 +32,7 @@ class Unet(Model):
     ) -> None:
         """`columns` has the names that are "given", and those that each part gives."""
         self.purpose, self.parts, self.columns = purpose, parts, columns
-        if "other" in parts or parts["own"].job.channels > 1:
+        if "other" in parts or not parts["own"].job.each_alone:
             self.outputs = [name for key in sorted(parts, reverse=True) for name in columns[key]]
 
     def history(self, step_s: float) -> int:
@@ -67,7 +68,7 @@ class Unet(Model):
         self.purpose.check(self.name, task.step_s, task.factor, task.instant)
         row_of = {str(name): row for row, name in enumerate(names)}
         answers = []
-        for key, reads in (("own", "own"), ("other", "given")):
+        for key, reads in _READS.items():
             if key in self.parts:
                 rows = [row_of.get(str(name), 0) for name in self.columns[reads]]
                 answers.append(self.parts[key](replace(task, values=task.values[rows], memo={})))
@@ -114,6 +115,10 @@ class Unet(Model):
             for key, own in settings["parts"].items()
         }
         columns = {key: _plain(settings["columns"][key]) for key in ("given", "own", "other")}
+        for key, part in parts.items():
+            sizes = len(columns[_READS[key]]), len(columns[key])
+            if not part.job.each_alone and sizes != (part.job.channels, part.job.outputs):
+                raise ValueError("its channels do not fit its networks")
         return cls(purpose, parts, columns)
 
 
@@ -126,8 +131,14 @@ def _fitted(job: type[Job], lesson: Lesson, channels: int, options: dict[str, An
 
 
 def _plain(names: Sequence[Hashable]) -> list[Any]:
-    """Names as a model file can hold them."""
-    return [name if name is None or type(name) in (str, int) else str(name) for name in names]
+    """Names as a model file can hold them. It gives those of a MultiIndex back as lists."""
+
+    def plain(name: Any) -> Hashable:
+        if isinstance(name, tuple | list):
+            return tuple(map(plain, name))
+        return name if name is None or type(name) in (str, int) else str(name)
+
+    return list(map(plain, names))
 
 
 def _listed(names: Sequence[Hashable]) -> str:

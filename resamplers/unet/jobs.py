@@ -48,9 +48,14 @@ class Job:
     def outputs(self) -> int:
         return self.channels
 
+    @property
+    def each_alone(self) -> bool:
+        """Whether it takes any number of series, one at a time."""
+        return self.channels == 1
+
     def grouped(self, series: Array) -> Array:
         """From (series, intervals, ...) to (groups, intervals, channels, ...)."""
-        groups = 1 if self.channels > 1 else len(series)
+        groups = len(series) if self.each_alone else 1
         return series.reshape(groups, -1, *series.shape[1:]).swapaxes(1, 2)
 
     def inputs(self, task: Task, start: int, stop: int) -> Array:
@@ -165,8 +170,9 @@ class Synthesis(Job):
     def outputs(self) -> int:
         return len(self.tensors["fine_size"])
 
-    def grouped(self, series: Array) -> Array:
-        return series.swapaxes(0, 1)[None]
+    @property
+    def each_alone(self) -> bool:
+        return False
 
     def safe(self, task: Task) -> Array:
         return ridge.predict(self.tensors["ridge"], task)

@@ -35,9 +35,10 @@ def _terms(task: Task) -> Array:
     """
     reach, count = REACHES[-1], len(task.wanted)
     ahead = task.reach(reach)
-    steps = np.pad(np.diff(task.around(reach, ahead)), [(0, 0), (0, reach - ahead)])
+    steps, unseen = np.diff(task.around(reach, ahead)), np.zeros_like(task.present)
     starts = [at for lag in range(reach) for at in (reach - 1 - lag, reach + lag)]
-    rows = [np.ones((1, count)), task.present, *(steps[:, at : at + count] for at in starts)]
+    changes = [steps[:, at : at + count] if at < reach + ahead else unseen for at in starts]
+    rows = [np.ones((1, count)), task.present, *changes]
     return np.nan_to_num(np.concatenate(rows).T)
 
 

@@ -29,10 +29,12 @@ class Settings(Sizes):
         check_choice("architecture", self.architecture, ARCHITECTURES)
         check_choice("split", self.split, SPLITS)
         check_count("ripples", self.ripples)
-        noise = isinstance(self.noise, int | float) and 0 <= self.noise <= 1
-        self.check("unet", {"up to 8 ripples": self.ripples <= 8, "a noise from 0 to 1": noise})
+        self.check("unet", {})  # the sizes, which the needs below work with
         multiple = 2 if self.literal else 2**self.layers
         needs = {
+            "up to 8 ripples": self.ripples <= 8,
+            "a noise from 0 to 1": isinstance(self.noise, int | float) and 0 <= self.noise <= 1,
+            "True or False for literal": isinstance(self.literal, bool),
             "a number of steps": self.steps is not None,
             f"a window that {multiple} divides": self.window % multiple == 0,
             "a width of up to 4096 at the lowest level": self.width * 2**self.layers <= 4096,

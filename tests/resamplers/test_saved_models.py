@@ -17,13 +17,20 @@ HOURS = pd.Series(3 + np.sin(np.arange(60) / 2) ** 3, pd.date_range("2025", peri
 GAT = (STORED / "gat-1.safetensors").read_bytes()
 
 
-@pytest.mark.parametrize("name", ["gat-1", "csdi-1", "realistic-1"])
+@pytest.mark.parametrize("name", ["gat-1", "csdi-1", "realistic-1", "unet-1"])
 def test_a_stored_model_gives_its_stored_result(name, tmp_path):
     load(STORED / f"{name}.safetensors").save(tmp_path / "again")
     for path in (STORED / f"{name}.safetensors", str(tmp_path / "again")):
         assert_allclose(
             upsample(HOURS, "15min", method=path), np.loadtxt(STORED / f"{name}.txt"), atol=1e-4
         )
+
+
+def test_a_stored_model_of_several_channels_gives_its_stored_result():
+    given = pd.DataFrame({"a": HOURS, "b": HOURS**2})
+    made = upsample(given, "15min", method=STORED / "unet-channels-1.safetensors")
+    assert list(made) == ["a", "b", "c"]
+    assert_allclose(made, np.loadtxt(STORED / "unet-channels-1.txt"), atol=1e-4)
 
 
 @given(st.integers(0, len(GAT) - 1), st.integers(1, 255), st.booleans())
