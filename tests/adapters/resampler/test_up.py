@@ -4,7 +4,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from finestep.adapters import connect
-from finestep.resamplers import METHODS, fit, upsample
+from finestep.resamplers import METHODS, InputError, fit, upsample
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
@@ -46,6 +46,24 @@ def test_every_method_gives_the_librarys_numbers(make_bench, tmp_path, method, d
     got = through(make_bench(), VALUES, 60, method=method, delay=delay, seed=5)
     expected = upsample(HOURS, "15min", method=method, lookahead=delay, seed=5)
     assert_allclose(got, [0] * 4 * delay + list(expected)[: 240 - 4 * delay], atol=1e-5)
+
+
+@pytest.mark.parametrize("delay", [0, 2])
+def test_a_unet_brings_what_it_has_learnt(make_bench, delay):
+    fine = upsample(HOURS, "15min", method="hold") * np.tile([1.3, 0.7, 1, 1], 60)
+    model = fit("unet", HOURS, "15min", fine=fine, steps=8, window=8)
+    model.parts["own"].trust[:] = 1  # however little it has learnt, its network must take part
+    got = through(make_bench(), VALUES, 60, method=model, delay=delay)[4 * delay :]
+    expected = upsample(HOURS, "15min", method=model, lookahead=delay)
+    assert_allclose(got, expected.iloc[: len(got)], atol=1e-5)
+    assert np.mean(got[::4]) > 1.2 * np.mean(got[1::4])
+
+
+def test_a_unet_that_reads_channels_together_is_refused(bench):
+    hours = pd.DataFrame({"x": HOURS, "y": HOURS**2})
+    model = fit("unet", hours, "15min", fine=upsample(hours, "15min"), joint=True, steps=0)
+    with pytest.raises(InputError, match=r"reads channels together.*joint=False"):
+        through(bench, VALUES, 2, method=model)
 
 
 @pytest.mark.parametrize("kind", ["sum", "instant", "angle", "step"])
