@@ -76,7 +76,8 @@ def simulate(
         world.run(until=steps * QUARTER, print_progress=False)
         if len(grids.factors(loads["real"][0].eid)) < steps:  # mosaik swallows Ctrl-C
             raise KeyboardInterrupt
-        log, columns = batteries.results(), {}
+        log = batteries.results()
+        columns: dict[str, Any] = {}
         for part, pattern in enumerate(("battery_{}_kw", "stored_{}_kwh")):
             columns |= dict(zip(map(pattern.format, case.batteries), log[:, part].T, strict=True))
         sizes_kw = feeder.sizes_kw.to_numpy()

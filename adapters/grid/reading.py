@@ -109,8 +109,9 @@ def _read(path: Path) -> Feeder:
     _, tables, arrays = read_model(path)
     values, start = arrays.pop("profiles"), pd.Timestamp(tables["start"]).tz_convert(ZONE)
     index = pd.date_range(start, periods=len(values), freq="15min")
+    fields: dict[str, Any] = arrays | tables["texts"]
     return Feeder(
-        (WholeNet if tables["texts"] else Network)(**arrays, **tables["texts"]),
+        WholeNet(**fields) if tables["texts"] else Network(**fields),
         pd.DataFrame(tables["elements"])[ELEMENTS],
         pd.DataFrame(values, index, tables["profiles"]),
         pd.DataFrame(tables["storage"])[STORAGE],

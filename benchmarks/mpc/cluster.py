@@ -51,7 +51,8 @@ def execute(study: Study, paths: Mapping[Run, Path], options: StudyOptions) -> d
 
 
 def _attempt(client: Client, study: Study, paths: Mapping[Run, Path]) -> dict[Run, BaseException]:
-    futures, errors = _submit(client, study, list(paths)), {}
+    futures = _submit(client, study, list(paths))
+    errors: dict[Run, BaseException] = {}
     for future in track(as_completed(futures, client.loop), "Simulating", len(futures)):
         run = futures.pop(future)
         try:

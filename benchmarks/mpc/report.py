@@ -203,8 +203,8 @@ def _figures(name: str, rows: pd.DataFrame) -> Iterator[Any]:
             yield plot.update_xaxes(type="category")
     elif not part.sampled:
         for lookahead, each in rows.groupby(rows.get("lookahead", lambda _: "full"), sort=False):
-            bars = _interval(each.set_index("method"), part)
-            yield plots.intervals(*(bars[c] for c in bars), _HEADINGS[part.ratio], lookahead)
+            mid, low, high = (bar for _, bar in _interval(each.set_index("method"), part).items())
+            yield plots.intervals(mid, low, high, _HEADINGS[part.ratio], lookahead)
 
 
 def _provenance(tables: Tables, record: dict[str, Any]) -> Section:

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict
-from functools import cache
+from functools import cache, reduce
+from operator import add
 from pathlib import Path
 from typing import Any
 
@@ -80,7 +81,7 @@ def _rows(
 
 def _resampled(seeds: list[pd.DataFrame], chosen: np.ndarray) -> dict[str, np.ndarray]:
     """Each figure as it is, and then for each resample. All runs resample the same weeks."""
-    totals = (sum(each["total"] for each in seeds) / len(seeds))[chosen]
+    totals = (reduce(add, (each["total"] for each in seeds)) / len(seeds))[chosen]
     weeks = totals.groupby(week_numbers(totals.index)).sum(min_count=1)
     return of_totals(dict(zip(weeks, (_counts(len(weeks)) @ weeks.to_numpy()).T, strict=True)))
 

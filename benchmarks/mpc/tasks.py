@@ -1,12 +1,11 @@
 """What a worker does: train, upsample, and simulate."""
 
 import datetime
-import inspect
 import random
 import sys
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -89,14 +88,14 @@ def _made(controller: Own) -> Callable[[Case], Control]:
     def make(case: Case) -> Control:
         _seed_globals(0)
         item = controller.fresh()
-        return item(Site.of(case)) if inspect.isclass(item) else item
+        return cast(Control, item(Site.of(case)) if isinstance(item, type) else item)
 
     return make
 
 
 def _upsampled(coarse: pd.DataFrame, method: Method | Model, run: Run) -> pd.DataFrame:
     item = method.fresh() if isinstance(method, Own) else method
-    item = item() if inspect.isclass(item) else item
+    item = cast(Any, item() if isinstance(item, type) else item)
     if isinstance(item, str | Model):
         options = method_options(item) if isinstance(item, str) else {"method": item}
         lookahead = 0 if run.lookahead == "causal" else None

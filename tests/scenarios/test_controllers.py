@@ -65,7 +65,7 @@ def test_the_ceiling_is_the_best_plan_for_one_battery_of_the_same_size():
     limits = [into <= 155.7, out <= 155.7, stored_kwh >= 31.15, stored_kwh <= 280.35]
     best = residual_kw + into - out
     cp.Problem(cp.Minimize(cp.sum_squares(best)), limits).solve("CLARABEL")
-    bound_kw = np.sqrt(np.mean(best.value ** 2))
+    bound_kw = np.sqrt(np.mean(best.value**2))
     ceiling_kw, default_kw = (
         figures(simulate(case, None, CONTROLLERS[name]), case)["grid_rms_kw"]
         for name in ("foresight", "default")
