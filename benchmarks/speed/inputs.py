@@ -1,6 +1,7 @@
 """What is timed on: made-up series at each size, and models that were fitted in a moment."""
 
 from functools import cache
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -61,4 +62,7 @@ def ready(name: str, fills: bool = False) -> str | Model:
     if fills:
         return fit(name, hours, batches=5)
     fine = quarters(hours) if method_class(name).needs_fine else None
-    return fit(name, hours, "15min", fine=fine, steps=5)
+    model: Any = fit(name, hours, "15min", fine=fine, steps=5)
+    if name == "unet":  # so short a training earns no trust, and its network would be skipped
+        model.parts["own"].trust[:] = 1
+    return model
