@@ -31,7 +31,7 @@ class Trainer(nn.Module):
         self.parts = {scale: parts for scale, parts in found.items() if parts is not None}
         self.generator, self.discriminator = recipe.generator, Discriminator(settings.width)
         # Through the softplus, every weight starts at 1.
-        self.raw_weights = nn.Parameter(torch.full((recipe.terms + 1,), np.log(np.e - 1)))
+        self.raw_weights = nn.Parameter(torch.full((recipe.terms + 1,), np.log(np.expm1(1))))
 
     def run(self, checkpoint: Checkpoint | None = None) -> list[History]:
         """Train the recipe's generator. With too little data, it stays the plain first guess."""
