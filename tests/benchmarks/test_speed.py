@@ -1,4 +1,8 @@
-"""The `speed` table has every method. Nothing is timed."""
+"""The `speed` table has every method, and the manual shows the published run. Nothing is timed."""
+
+from pathlib import Path
+
+import pandas as pd
 
 from finestep.benchmarks import speed
 from finestep.benchmarks.setting import Setting
@@ -6,6 +10,8 @@ from finestep.benchmarks.speed.__main__ import markdown
 from finestep.benchmarks.speed.inputs import DAY, DECADE, THOUSAND, YEAR
 from finestep.benchmarks.speed.timing import TENTH
 from finestep.resamplers import GAP_METHODS, METHODS
+
+DOCS = Path(__file__).parents[2] / "docs"
 
 
 def test_every_method_is_timed_through_every_interface(tmp_path):
@@ -21,3 +27,8 @@ def test_every_method_is_timed_through_every_interface(tmp_path):
     assert sizes[TENTH] == {DECADE, THOUSAND}
     assert (spline.memory_mb > 0).all()
     assert "| spline | pandas cubic |" in markdown(table)
+
+
+def test_the_manual_shows_the_published_run():
+    figures = markdown(pd.read_csv(DOCS / "results" / "speed.csv"))
+    assert figures in (DOCS / "speed.md").read_text("utf-8")
