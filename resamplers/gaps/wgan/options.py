@@ -10,7 +10,7 @@ import numpy as np
 from ...errors import InputError, check_choice, check_count
 
 LONGEST_WINDOW = 20_000  # steps; five days by the minute are 7,200
-LARGEST_SIZE = 4096
+LARGEST_SIZE = 100_000  # far above what trains, so that every saved model opens
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ class Options:
             )
         for name in ("noise", "summary", "width", "draws"):
             if getattr(options, name) > LARGEST_SIZE:
-                raise InputError(f"'wgan' takes {name} up to {LARGEST_SIZE}. Lower it.")
+                raise InputError(f"'wgan' takes {name} up to {LARGEST_SIZE:,}. Lower it.")
         if options.window > LONGEST_WINDOW:
             raise InputError(
                 f"'wgan' would work on windows of {options.window:,} steps, and the limit is "
