@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 from contextlib import ExitStack
@@ -118,20 +119,16 @@ def test_the_headline_is_written_by_the_command(quick):
         assert f"<!-- headline -->\n{table}<!-- end" in (readme / "README.md").read_text("utf-8")
 
 
-def test_a_cluster_gives_the_same_numbers_and_resumes(quick, scheduler, tmp_path, capsys):
-    study(tmp_path, methods="auto,realistic", scheduler=scheduler)
+def test_a_cluster_resumes_a_study_and_gives_the_same_numbers(quick, scheduler, tmp_path, capsys):
+    paths = sorted(shutil.copytree(quick / "mpc_runs", tmp_path / "mpc_runs").iterdir())
+    for path in paths[::5]:
+        path.unlink()
+    kept = {path: path.stat().st_mtime_ns for path in paths if path.exists()}
+    study(tmp_path, scheduler=scheduler)
+    assert f"Resuming: {len(kept)} of {len(paths)}" in capsys.readouterr().err
+    assert {path: path.stat().st_mtime_ns for path in kept} == kept
     for name in PARTS:
-        lines = [(out / f"{name}.csv").read_text("utf-8").splitlines() for out in (tmp_path, quick)]
-        assert set(lines[0]) <= set(lines[1])
-
-    before = (tmp_path / "mpc.csv").read_bytes()
-    lost, *kept = sorted((tmp_path / "mpc_runs").iterdir())
-    stamps = [path.stat().st_mtime_ns for path in kept]
-    lost.unlink()
-    study(tmp_path, methods="auto,realistic", scheduler=scheduler)
-    assert f"Resuming: {len(kept)} of {len(kept) + 1}" in capsys.readouterr().err
-    assert [path.stat().st_mtime_ns for path in kept] == stamps
-    assert (tmp_path / "mpc.csv").read_bytes() == before
+        assert (tmp_path / f"{name}.csv").read_bytes() == (quick / f"{name}.csv").read_bytes()
 
 
 def test_the_manuals_own_code_and_a_saved_model_join_every_table(quick, scheduler, tmp_path):
