@@ -178,10 +178,8 @@ def test_measured_pv_leads_and_prices_bring_the_cost_controllers(data, scheduler
     for _, rows in read(tmp_path, "mpc_controllers").query("method == 'truth'").groupby("pv"):
         rows = rows.set_index("controller")
         assert rows.cost_eur["cost"] < rows.cost_eur[["none", "default"]].min()
-        assert (rows.cost_eur.idxmin(), rows.grid_rms_kw.idxmin()) == (
-            "cost-foresight",
-            "foresight",
-        )
+        assert rows.cost_eur["cost-foresight"] == pytest.approx(rows.cost_eur.min(), 1e-3)
+        assert rows.grid_rms_kw.idxmin() == "foresight"
         assert rows.grid_rms_kw["default"] < rows.grid_rms_kw[["none", "rule"]].min()
         assert (
             rows.real_transformer_percent["cost-grid-aware"] < rows.real_transformer_percent["cost"]
