@@ -71,7 +71,9 @@ def rows(setting: Setting) -> Iterator[Row]:
         }
         for name, case in cases(folder):
             more = list(large) if name == "upsample, spline" else []
-            for size in [*sizes, *more] if case.every_size else [YEAR]:
+            # Starting processes is most of a quick run's time.
+            every_size = case.every_size and (bool(more) or setting.size != "quick")
+            for size in [*sizes, *more] if every_size else [YEAR]:
                 path = file(case.prepare, size)
                 script: tuple[str, ...] = (sys.executable, "-c", SCRIPT % case.pandas, path, out)
                 timed = case.pandas and size not in (long, longer)
