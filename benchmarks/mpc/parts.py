@@ -30,7 +30,7 @@ class Part:
         rows = list(self.rows(study))
         plain = [row for row in rows if row.get("controller", "default") == "default"]
         rows += [row | {"controller": name} for name in study.controllers for row in plain]
-        # A quick study is two days long, so it has no smaller sample.
+        # A quick study is two days long already, and one of the paper's size takes the year.
         sampled = self.sampled and study.size == "standard"
         runs = (Run(pv, sampled=sampled).changed(**row) for pv in study.cases for row in rows)
         return [run for run in dict.fromkeys(runs) if study.works_at(run.method, run.step)]

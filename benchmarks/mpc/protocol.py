@@ -71,7 +71,7 @@ def spans(index: pd.DatetimeIndex, size: str, sampled: bool) -> list[Span]:
         firsts = sorted({HORIZON * (days // 4), HORIZON * (3 * days // 4)})
         return [Span(range(first, first + HORIZON)) for first in firsts]
     mondays = np.flatnonzero(np.diff(week_numbers(index))) + 1
-    if not sampled or size == "paper" or len(mondays) < 2 * _BLOCKS * _BLOCK_WEEKS:
+    if not sampled or len(mondays) < 2 * _BLOCKS * _BLOCK_WEEKS:
         return [Span(range(len(index)))]
     starts = (2 * np.arange(_BLOCKS) + 1) * len(mondays) // (2 * _BLOCKS) - _BLOCK_WEEKS
     starts = np.maximum(starts, 1)
