@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from platformdirs import user_cache_path
 
-from finestep.resamplers.errors import InputError
+from finestep.resamplers import InputError
 
 Item = TypeVar("Item")
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def plain_errors() -> Iterator[None]:
-    from finestep.resamplers.errors import InputError  # not before --help has had its turn
+    from finestep.resamplers import InputError  # not before --help has had its turn
 
     try:
         yield

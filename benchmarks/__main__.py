@@ -10,7 +10,8 @@ import typer
 from finestep.adapters.faults import plain_errors
 from finestep.adapters.output.folder import prepare_folder
 from finestep.adapters.output.tables import print_table, write_table
-from finestep.resamplers.errors import InputError, check_choice
+from finestep.resamplers import InputError
+from finestep.resamplers.core import check_choice
 
 from .setting import SIZES, MissingDataError, Setting, StudyOptions
 

@@ -17,8 +17,7 @@ from finestep.adapters.faults import plain_errors
 from finestep.adapters.grid.feeder import YEAR
 from finestep.adapters.output.folder import prepare_folder
 from finestep.resamplers import InputError
-from finestep.resamplers.atomic import atomic_path
-from finestep.resamplers.progress import track
+from finestep.resamplers.core import atomic_path, track
 
 from .setting import PRICE_FILE, PV_FILE
 
@@ -26,7 +25,7 @@ GITHUB = "https://raw.githubusercontent.com"
 
 
 @dataclass(frozen=True)
-class Source:
+class RemoteFile:
     folder: str  # OWNER/REPOSITORY/COMMIT/FOLDER
     files: tuple[str, ...]
     convert: Callable[..., pd.DataFrame]  # takes a table for each file
@@ -49,14 +48,14 @@ def prices(table: pd.DataFrame) -> pd.DataFrame:
 
 
 SOURCES = {
-    PV_FILE: Source(
+    PV_FILE: RemoteFile(
         "brauliobarahona/PV-Optimisation/cecf51656f8e163d473ef90230466ef7be23547a/data",
         ("A.csv", "B.csv"),
         plants,
         "066840a9780bcb4558115d548cf5a5b2a5807cfe9c4b39e142d05cd83445e071",
         "measured by AEW Energie AG",
     ),
-    PRICE_FILE: Source(
+    PRICE_FILE: RemoteFile(
         "tony-schumacher/epft/85ae77fb42f10cd4e523917197d6a6273c738781/datasets",
         ("DE.csv",),
         prices,
@@ -73,7 +72,7 @@ def digest(table: pd.DataFrame) -> str:
     return sha256(whole.tobytes()).hexdigest()
 
 
-def fetch(source: Source, mirror: str) -> pd.DataFrame:
+def fetch(source: RemoteFile, mirror: str) -> pd.DataFrame:
     folder, files = f"{mirror.rstrip('/')}/{source.folder}", []
     for name in source.files:
         try:

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 from joblib import Parallel, delayed
 
-from finestep.resamplers.progress import track
+from finestep.resamplers.core import track
 
 Row = dict[str, Any]
 

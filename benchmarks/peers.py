@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.interpolate import CubicSpline, PchipInterpolator
 
-from finestep.resamplers.task import Array
+from finestep.resamplers.core import Array
 
 # tempdisagg's matrices are dense, so it gets this many fine values at a time.
 _DENSE_VALUES = 480
@@ -63,7 +63,7 @@ def disaggregate(values: Array, factor: int, method: str, guide: Array | None = 
             pieces.append(solve(low, high)[start - low :][:length])
         return np.concatenate(pieces)
 
-    return in_stretches(values + 0 * indicator.sum(1), factor, refine)
+    return in_stretches(np.where(np.isnan(indicator).any(1), np.nan, values), factor, refine)
 
 
 def gaussian_noise(values: Array, factor: int, rng: np.random.Generator) -> Array:

@@ -23,8 +23,8 @@ class StudyOptions:
 
     grid: str | None = None  # the rural feeder, if None
     methods: str | None = None
-    own_methods: tuple[str, ...] = ()
-    own_controllers: tuple[str, ...] = ()
+    user_methods: tuple[str, ...] = ()
+    user_controllers: tuple[str, ...] = ()
     workers: int | None = None
     scheduler: str | None = None
     readme: Path | None = None

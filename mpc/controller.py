@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from .battery import Array, Battery, Plan, grid_power_kw
 from .program import Program, compile_problem
 from .solver import Solver
-from .statement import Constraints, Cost, Design, Statement, state
+from .statement import Constraints, ControlDesign, Cost, Statement, state
 
 MAX_SIZE = 2_000_000  # batteries times steps; a year of quarters for 40 batteries is 1.4 million
 _BOTH_WAYS = 1e-4  # of full power: below this, using both directions is solver noise
@@ -45,7 +45,7 @@ class Controller:
         if not (0 < step_h < np.inf and 0 <= split_weight < np.inf):
             raise ValueError("step_h must be above 0 and split_weight at least 0. Correct them.")
         shapes = tuple((signals or {}).items())
-        design = Design(
+        design = ControlDesign(
             tuple(batteries), steps, step_h, split_weight, priced, cost, constraints, shapes
         )
         # A user's function may answer differently next time, so only the plain problem is kept.
@@ -164,7 +164,7 @@ def plan(
 
 
 @lru_cache(maxsize=4)
-def _compile(design: Design) -> tuple[Statement, Program]:
+def _compile(design: ControlDesign) -> tuple[Statement, Program]:
     statement = state(design)
     return statement, compile_problem(statement.problem, statement.inputs, design.steps)
 

@@ -28,7 +28,7 @@ Constraints = Callable[[Terms], Sequence[cp.Constraint]]
 
 
 @dataclass(frozen=True)
-class Design:
+class ControlDesign:
     """Everything that stays the same from one step to the next."""
 
     batteries: tuple[Battery, ...]
@@ -58,12 +58,12 @@ class Design:
 @dataclass(frozen=True)
 class Statement:
     problem: cp.Problem
-    charge: cp.Variable  # the stored energy, in `Design.unit_kwh`
+    charge: cp.Variable  # the stored energy, in `ControlDesign.unit_kwh`
     outflow: cp.Variable | None  # discharging, as a share of full power; only with losses
     inputs: dict[str, cp.Parameter]
 
 
-def state(design: Design) -> Statement:
+def state(design: ControlDesign) -> Statement:
     """Least squared grid power, or least cost, with the batteries sharing in proportion."""
     count, steps = shape = len(design.batteries), design.steps
     limit_kw, efficiency = design.column("power_kw"), design.column("efficiency")

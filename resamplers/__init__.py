@@ -1,14 +1,19 @@
 """Resample energy time series and keep their energy. Numbers in, numbers out."""
 
-from .api import downsample, draws, quantiles, upsample
-from .errors import InputError
-from .fitting import fit
-from .gaps.api import fill_gaps, gap_mask
-from .methods import GAP_METHODS, METHODS, load
-from .model import Model
+from .api.downsample import downsample
+from .api.draws import draws, quantiles
+from .api.fill_gaps import fill_gaps, gap_mask
+from .api.fit import fit
+from .api.score import score
+from .api.upsample import upsample
+from .core.errors import InputError
+from .core.kinds import KINDS
+from .core.methods import GAP_METHODS, METHODS, load
+from .core.model import Model
 
 __all__ = [
     "GAP_METHODS",
+    "KINDS",
     "METHODS",
     "InputError",
     "Model",
@@ -19,5 +24,6 @@ __all__ = [
     "gap_mask",
     "load",
     "quantiles",
+    "score",
     "upsample",
 ]

@@ -1,4 +1,4 @@
-"""The table of controllers. Each takes the case, and returns what answers every moment."""
+"""The table of controllers. Each takes the case, and returns what answers every observation."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -10,11 +10,11 @@ import numpy as np
 from finestep.adapters.grid.sensitivity import Limits, limits_of
 from finestep.mpc import Controller
 from finestep.mpc.fleet import Fleet
-from finestep.resamplers.task import Array
+from finestep.resamplers.core import Array
 
-from .aims import Aim, bill, low_peaks, within_limits
 from .case import Case
-from .moment import HORIZON, Control, Moment, week_numbers
+from .objectives import ControlObjective, bill, low_peaks, within_limits
+from .observation import HORIZON, Control, Observation, week_numbers
 from .tariff import FEED_IN_EUR_KWH
 
 _ALIKE = 0.05  # batteries whose hours of storage are this close may be planned as one
@@ -44,8 +44,8 @@ def cost(case: Case, limited: bool = False) -> Control:
     """Minimises the bill. It plans with losses, or it would trade on spreads that they eat up."""
     fleet = _fleet(case, _ALIKE, lossless=False)
     limits = [within_limits(fleet, _limits(case), _OVERLOAD / fleet.power_kw)] if limited else []
-    aim = bill(fleet, np.zeros(HORIZON, int))
-    return _receding(fleet, aim, *limits, priced=True, split_weight=_WEAR)
+    objective = bill(fleet, np.zeros(HORIZON, int))
+    return _receding(fleet, objective, *limits, priced=True, split_weight=_WEAR)
 
 
 def rule(case: Case) -> Control:
@@ -55,7 +55,7 @@ def rule(case: Case) -> Control:
 
 
 def none(case: Case) -> Control:
-    return lambda now: 0 * now.stored_kwh
+    return lambda now: np.zeros_like(now.stored_kwh)
 
 
 def foresight(case: Case, priced: bool = False) -> Control:
@@ -64,15 +64,15 @@ def foresight(case: Case, priced: bool = False) -> Control:
     whole = {
         "residual_kw": (case.feeder.profiles.loc[case.index] @ case.feeder.sizes_kw).to_numpy()
     }
-    aims = []
+    objectives = []
     if priced and case.price_eur_kwh is not None:
         weeks = week_numbers(case.index)
-        aims = [bill(fleet, weeks - weeks[0])]
+        objectives = [bill(fleet, weeks - weeks[0])]
         whole["price_eur_kwh"] = case.price_eur_kwh[case.index].to_numpy()
-    planner = _planner(fleet, len(case.quarters), *aims, priced=priced, split_weight=1e-3)
+    planner = _planner(fleet, len(case.quarters), *objectives, priced=priced, split_weight=1e-3)
     steps_kw: list[Array] = []
 
-    def control(now: Moment) -> Array:
+    def control(now: Observation) -> Array:
         if not steps_kw:
             steps_kw.extend(planner(replace(now, **whole)).T[::-1])
         return fleet.shared(steps_kw.pop())
@@ -102,24 +102,32 @@ def _limits(case: Case) -> Limits:
     return limits_of(case.feeder, list(case.feeder.storage.bus))
 
 
-def _receding(fleet: Fleet, *aims: Aim, **options: Any) -> Control:
-    planner = _planner(fleet, HORIZON, *aims, **options)
+def _receding(fleet: Fleet, *objectives: ControlObjective, **options: Any) -> Control:
+    planner = _planner(fleet, HORIZON, *objectives, **options)
     return lambda now: fleet.shared(planner(now)[:, 0])
 
 
-def _planner(fleet: Fleet, steps: int, *aims: Aim, **options: Any) -> Callable[[Moment], Array]:
+def _planner(
+    fleet: Fleet, steps: int, *objectives: ControlObjective, **options: Any
+) -> Callable[[Observation], Array]:
     """What gives the pools' powers for all steps."""
-    if aims:
+    if objectives:
         options |= {
-            "cost": lambda terms: sum(aim.cost(terms) for aim in aims),
-            "constraints": lambda terms: [each for aim in aims for each in aim.constraints(terms)],
-            "signals": {name: shape for aim in aims for name, shape in aim.shapes.items()},
+            "cost": lambda terms: sum(objective.cost(terms) for objective in objectives),
+            "constraints": lambda terms: [
+                each for objective in objectives for each in objective.constraints(terms)
+            ],
+            "signals": {
+                name: shape for objective in objectives for name, shape in objective.shapes.items()
+            },
         }
     controller = Controller(fleet.pools, steps, **options)
     price = FEED_IN_EUR_KWH if options.get("priced") else None
 
-    def plan(now: Moment) -> Array:
-        signals = {name: each for aim in aims for name, each in aim.signals(now).items()}
+    def plan(now: Observation) -> Array:
+        signals = {
+            name: each for objective in objectives for name, each in objective.signals(now).items()
+        }
         stored_kwh = fleet.pooled(now.stored_kwh)
         return controller.plan(
             now.residual_kw, stored_kwh, price_eur_kwh=price, signals=signals

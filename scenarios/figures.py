@@ -13,7 +13,7 @@ from finestep.adapters.grid.sensitivity import LOADING_PERCENT, VOLTAGE_PU
 from finestep.mpc.battery import energy_change_kwh
 
 from .case import Case
-from .moment import STEP_H, week_numbers
+from .observation import STEP_H, week_numbers
 from .tariff import PEAK_EUR_KW, STORED_EUR_KWH, price_eur_kwh
 
 Runs = Mapping[str, pd.DataFrame]
@@ -89,7 +89,8 @@ def _wear_and_bill(run: pd.DataFrame, case: Case) -> dict[str, Any]:
     weeks = week_numbers(run.index)
     peak_kw = real_kw.clip(0).groupby(weeks).cummax()
     cost_eur = PEAK_EUR_KW * peak_kw.groupby(weeks).diff().fillna(peak_kw)
-    cost_eur += STEP_H * real_kw * price_eur_kwh(real_kw, day_ahead) + 0 * day_ahead
+    cost_eur += STEP_H * real_kw * price_eur_kwh(real_kw, day_ahead)
+    cost_eur += np.where(np.isnan(day_ahead), np.nan, 0)  # without prices there is no bill
     return {
         "battery_cycles": np.abs(change_kwh).sum(1) / 2 / usable_kwh,
         "cost_eur": cost_eur - STORED_EUR_KWH * change_kwh.sum(1),

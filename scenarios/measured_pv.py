@@ -24,7 +24,9 @@ def read_plants(
     plants = downsample(frame, "15min")
     plants = onto_year(fill_gaps(plants) if fill else plants)
     needed = plants.iloc[quarters.start : quarters.stop + QUARTERS_A_DAY]
-    for row, column in np.argwhere(needed.isna())[:1]:
+    missing = needed.isna().to_numpy()
+    if missing.any():
+        row, column = np.argwhere(missing)[0]
         raise InputError(
             f"{path} lacks {frame.columns[column]!r} for {needed.index[row]:%d %B %H:%M}, "
             "and the run needs its days and the day after. Choose another --start or, for a gap, "

@@ -9,8 +9,8 @@ from plotly.graph_objects import Figure
 from finestep.adapters.output import plots
 from finestep.adapters.output.page import Section, write_page
 from finestep.adapters.output.tables import write_table
-from finestep.resamplers.atomic import atomic_folder
-from finestep.resamplers.methods import METHODS, method_class
+from finestep.resamplers import METHODS
+from finestep.resamplers.core import atomic_folder, method_class
 
 from .case import Case
 from .figures import Runs, battery_kw, residual_kw

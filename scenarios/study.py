@@ -1,39 +1,22 @@
 """Running several methods on one case, on all cores."""
 
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from joblib import Parallel, cpu_count, delayed
 from threadpoolctl import threadpool_limits
 
-from finestep import resamplers
-from finestep.adapters.cache import cache_path, cached
-from finestep.resamplers import METHODS, Model, fit, load
-from finestep.resamplers.errors import check_choice
-from finestep.resamplers.methods import method_class
-from finestep.resamplers.progress import track
+from finestep.resamplers import METHODS
+from finestep.resamplers.core import check_choice, method_class, track
 
 from .case import Case
-from .moment import HORIZON
-from .world import hourly_profiles, simulate
+from .observation import HORIZON
+from .training import fitted, needs_hold_out, trains
+from .world import simulate
 
 DEFAULT_METHODS = "truth,hold,linear,spline,gp,gat,auto,realistic"
 _VARIANTS = {"gat-untrained": ("gat", {"steps": 0})}
-
-
-def trained(
-    method: str, coarse: pd.DataFrame, fine: pd.DataFrame | None = None, **options: Any
-) -> Model:
-    """One model for all profiles, trained once for this data and this code."""
-    inputs = b"".join(np.asarray(data).tobytes() for data in (coarse, 0 if fine is None else fine))
-    inputs += repr((options, coarse.index[:2], list(coarse))).encode()
-    path = cache_path(method, inputs, Path(resamplers.__file__).parent.rglob("*.py"), ["torch"])
-    return cached(
-        path, lambda: fit(method, coarse, "15min", fine=fine, **options), Model.save, load
-    )
 
 
 def method_options(name: str) -> dict[str, Any]:
@@ -47,25 +30,35 @@ def _series_options(case: Case, name: str) -> dict[str, Any] | None:
     method, options = _VARIANTS.get(name, (name, {}))
     if not _trains(name):
         return method_options(name)
-    fine = None
-    if method_class(method).needs_fine:  # of other days than the controller ever looks at
-        fine = case.feeder.profiles.copy()
-        fine.iloc[case.quarters.start : case.quarters.stop + HORIZON] = np.nan
-    return {"method": trained(method, hourly_profiles(case), fine, **options)}
+    # The controller looks a horizon past the run's last quarter.
+    seen = slice(case.quarters.start, case.quarters.stop + HORIZON)
+    scored = seen if needs_hold_out(method, causal=False) else None
+    return {"method": fitted(method, case.feeder.profiles, "1h", scored, **options)}
 
 
 def _trains(name: str) -> bool:
-    if name not in METHODS:
-        return name in _VARIANTS
-    return method_class(name).trains_itself or method_class(name).needs_fine
+    return name in _VARIANTS or (name in METHODS and trains(name))
 
 
-def method_names(listed: str | Iterable[str]) -> list[str]:
-    """The checked names, with "truth" first."""
+def method_names(listed: str | Iterable[str], variants: Iterable[str] = _VARIANTS) -> list[str]:
+    """The checked names, with "truth" first. Refuses a method that needs what is not installed."""
     names = listed.lower().replace(",", " ").split() if isinstance(listed, str) else list(listed)
     for name in names:
-        check_choice("method", name, ["truth", *METHODS, *_VARIANTS])
+        check_choice("method", name, ["truth", *METHODS, *variants])
+        if name != "truth":
+            method_class(_VARIANTS[name][0] if name in _VARIANTS else name)
     return list(dict.fromkeys(["truth", *names]))
+
+
+def installed_methods(listed: str) -> tuple[list[str], str]:
+    """The names that can run here, and a sentence on those that cannot, if there are any."""
+    names = listed.split(",")
+    missing = [name for name in names if name in METHODS and not METHODS[name].installed]
+    note = (
+        f"Left out, as PyTorch is not installed: {', '.join(missing)}. "
+        'For that, run pip install ".[torch]" in finestep\'s folder.'
+    )
+    return method_names(name for name in names if name not in missing), note if missing else ""
 
 
 def run_method(case: Case, name: str) -> pd.DataFrame:

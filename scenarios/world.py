@@ -12,7 +12,7 @@ from finestep.resamplers import downsample
 
 from .case import Case
 from .controllers import default
-from .moment import HORIZON, Briefing, Control, Outlook
+from .observation import HORIZON, Control, ObservedControl, ProfileForecast
 
 QUARTER, HOUR = 900, 3600
 
@@ -28,7 +28,7 @@ SIM_CONFIG: Any = {
 
 def simulate(
     case: Case,
-    method: dict[str, Any] | Outlook | None,
+    method: dict[str, Any] | ProfileForecast | None,
     controller: Callable[[Case], Control] = default,
 ) -> pd.DataFrame:
     """Run the case. `method` holds the options of `Series`, or what was upsampled beforehand.
@@ -38,12 +38,12 @@ def simulate(
     both have the same battery powers.
     """
     feeder, steps = case.feeder, len(case.quarters)
-    outlook = None if isinstance(method, dict) else method or Outlook(feeder.profiles)
-    briefing = Briefing(case, controller(case), outlook)
-    played = {"real": feeder.profiles, "study": None if outlook is None else outlook.profiles}
+    forecast = None if isinstance(method, dict) else method or ProfileForecast(feeder.profiles)
+    observed_control = ObservedControl(case, controller(case), forecast)
+    played = {"real": feeder.profiles, "study": None if forecast is None else forecast.profiles}
     p_kw, q_kvar = feeder.by_bus("p_kw"), feeder.by_bus("q_kvar")
     with mosaik.World(SIM_CONFIG, skip_greetings=True, configure_logging=False) as world:
-        control = world.start("Control", step_size=QUARTER, decide=briefing)
+        control = world.start("Control", step_size=QUARTER, decide=observed_control)
         grids = world.start("Grids", step_size=QUARTER, network=feeder.network)
         copies = {copy: grids.Grid().eid for copy in played}
         loads = {

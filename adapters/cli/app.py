@@ -81,7 +81,7 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
     parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in (*own, *shared.values())]
 
     def run(**given: Any) -> None:
-        from finestep.resamplers.errors import InputError
+        from finestep.resamplers import InputError
 
         with plain_errors():
             try:
@@ -150,16 +150,18 @@ def upsample(
       finestep upsample export.csv --to 5min --where 'Register=Offtake*' --column Volume
       finestep upsample plan.csv --to 15min --kind battery_kw=step --format mosaik -o world.csv
     """
-    from ..files.resample import refine
+    from finestep import resamplers
+
     from . import inputs, outputs
 
     outputs.check_targets(output, plot, form, [source.file, guides, Path(method)])
     before = inputs.read(source)
     outputs.check_rows(before, to)
-    after = refine(
-        before,
+    frame = resamplers.upsample(
+        before.frame,
         to,
-        inputs.initial_charges(initial, before),
+        **before.arguments,
+        initial=inputs.initial_charges(initial, before),
         method=method,
         guides=inputs.guides(guides, guide_column, guide_label, source, before),
         bounds=inputs.bounds(bounds, before),
@@ -167,7 +169,7 @@ def upsample(
         seed=seed,
         **inputs.location(location),
     )
-    outputs.deliver(before, after, method, output, form, plot)
+    outputs.deliver(before, before.resampled(frame, to), method, output, form, plot)
 
 
 @command
@@ -181,12 +183,18 @@ def downsample(
       finestep downsample quarters.csv --to 1h -o hours.csv
       finestep downsample gas_meter.csv --differences --to 1D -o days.xlsx
     """
-    from ..files.resample import coarsen
+    from finestep import resamplers
+
     from . import inputs, outputs
 
     outputs.check_targets(output, plot, form, [source.file])
     before = inputs.read(source)
-    outputs.deliver(before, coarsen(before, to), None, output, form, plot)
+    frame = resamplers.downsample(before.frame, to, **before.arguments)
+    if frame.isna().all(axis=None):
+        raise resamplers.InputError(
+            f"No interval of {to} is wholly known. Choose a shorter step, or fill the gaps first."
+        )
+    outputs.deliver(before, before.resampled(frame, to), None, output, form, plot)
 
 
 @command
@@ -214,14 +222,12 @@ def fill(
       finestep fill gappy.csv -o whole.csv --plot check.png
       finestep fill pv.csv --guides neighbour.csv --max-gap 2D -o whole.csv
     """
-    from ..files import resample
     from . import inputs, outputs
 
     outputs.check_targets(output, plot, form, [source.file, guides, Path(method)])
     before = inputs.read(source)
-    after = resample.fill(
-        before,
-        method,
+    after = before.filled(
+        method=method,
         guides=inputs.guides(guides, guide_column, guide_label, source, before),
         bounds=inputs.bounds(bounds, before),
         max_gap=max_gap,
@@ -267,9 +273,7 @@ def fit(
         method,
         data.frame,
         to,
-        kind=data.kinds,
-        label=data.labels,
-        step=str(data.step),
+        **data.arguments,
         fine=inputs.fine(fine, source, data, whole="synthesise" in settings),
         seed=seed,
         **settings,
@@ -307,12 +311,17 @@ def score(
       finestep score quarters.csv --from 1h
       finestep score minutes.csv --from 1h --to 15min --methods hold,auto,gat -o ranks.csv
     """
-    from . import inputs, outputs, ranking, summary
+    from finestep import resamplers
 
-    names = [name.strip() for name in methods.split(",")] if methods else ranking.untrained()
+    from . import inputs, outputs, scoring, summary
+
+    names = [name.strip() for name in methods.split(",")] if methods else None
     outputs.check_plot(plot)
-    outputs.check_files([output, plot], [source.file, *map(Path, names)])
+    outputs.check_files([output, plot], [source.file, *map(Path, names or ())])
     data = inputs.learnable(inputs.read(source))
-    trial = ranking.compare(data, coarse, to, names, seed)
+    to = to or str(data.step)
+    table = resamplers.score(
+        data.gapless(), coarse, methods=names, to=to, kind=data.kinds, label=data.labels, seed=seed
+    )
     summary.tell(summary.understood(data))
-    outputs.deliver_ranking(trial, output, plot)
+    scoring.deliver(table, data, coarse, to, seed, output, plot)

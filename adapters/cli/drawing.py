@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from finestep.resamplers.contract import SAMPLED
+from finestep.resamplers.core import SAMPLED
 
 from ..files import Reading
 from ..output.picture import Panel, write_picture

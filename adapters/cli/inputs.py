@@ -10,11 +10,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from finestep.resamplers.errors import InputError
+from finestep.resamplers import InputError
 
 from ..files import Reading, read_series
-from ..files.resample import SHAPED
-from ..files.sheet import listing, select
+from ..files.table.sheet import listing, select
 from .options import Source
 
 
@@ -42,14 +41,14 @@ def read(source: Source) -> Reading:
 def learnable(reading: Reading) -> Reading:
     """The columns whose shape is up to the method. A meter counts by its use."""
     reading = reading.differences()
-    shaped = reading.having(*SHAPED)
+    shaped = reading.having("mean", "sum", "instant")
     names = [name for name in shaped if reading.frame[name].nunique() > 1]
     if not names:
         raise InputError(
             "No column is left to the method: prices, schedules, charges and constants come out "
             "the same with each. Choose another --column, or correct --kind."
         )
-    rest = [name for name in reading.natures if name not in names]
+    rest = [name for name in reading.kinds if name not in names]
     notes = [f"left out, as no method shapes them: {listing(rest, 5)}"] if rest else []
     return replace(reading.only(names), notes=reading.notes + notes)
 
@@ -71,7 +70,7 @@ def fine(path: Path | None, source: Source, data: Reading, whole: bool) -> pd.Da
     if path is None:
         return None
     measured = read_series(path, label=_by_name(source.label).get("*"), **_habits(source))
-    frame, names = _beside(measured, data, path).frame, list(data.natures)
+    frame, names = _beside(measured, data, path).frame, list(data.kinds)
     return frame[names] if set(names) <= set(frame) and not whole else frame
 
 
@@ -93,7 +92,7 @@ def _beside(other: Reading, data: Reading, path: Path) -> Reading:
 def bounds(entries: list[str] | None, data: Reading) -> dict[str, tuple[float | None, ...]]:
     return {
         name: _pair("--bounds", text, "0,100 or 0,")
-        for name, text in _by_column(entries, list(data.natures)).items()
+        for name, text in _by_column(entries, list(data.kinds)).items()
     }
 
 
@@ -103,9 +102,11 @@ def location(text: str | None) -> dict[str, Any]:
     return {} if text is None else {"location": degrees}
 
 
-def initial_charges(entries: list[str] | None, data: Reading) -> dict[str, float]:
+def initial_charges(entries: list[str] | None, data: Reading) -> dict[str, float] | None:
     stores = data.having("stored-end")
-    if entries and not stores:
+    if not entries:
+        return None
+    if not stores:
         raise InputError("--initial is for a column of --kind stored-end. Name that column.")
     return {
         name: data.frame[name].iloc[-1]

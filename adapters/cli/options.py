@@ -28,7 +28,7 @@ GuideColumn = Annotated[
     list[str] | None, Option(metavar="NAME", help="A column of --guides to use. Default: all.")
 ]
 GuideLabel = Annotated[
-    str | None, Option(metavar="start|end", help="Which edge the stamps of --guides mark.")
+    str | None, Option(metavar="start|end|middle", help="What the stamps of --guides mark.")
 ]
 Bounds = Annotated[
     list[str] | None,
@@ -65,7 +65,9 @@ class Source:
     ] = None
     label: Annotated[
         list[str] | None,
-        Option(metavar="[NAME=]start|end", help="Which edge of its interval a stamp marks."),
+        Option(
+            metavar="[NAME=]start|end|middle", help="Which point of its interval a stamp marks."
+        ),
     ] = None
     tz: Annotated[
         str | None, Option(metavar="ZONE", help="The zone of local stamps: Europe/Berlin, +01:00.")

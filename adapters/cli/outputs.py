@@ -6,17 +6,14 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from finestep.resamplers.clock import Step
-from finestep.resamplers.errors import InputError, check_choice
+from finestep.resamplers import InputError
+from finestep.resamplers.core import SAMPLED, check_choice
+from finestep.resamplers.timeseries import Step
 
 from ..files import Reading
 from ..output.series import FORMATS, write_series
 from . import summary
-
-if TYPE_CHECKING:
-    from .ranking import Trial
 
 MAX_ROWS = 40_000_000  # a year by the second is 32 million
 MAX_VALUES = 250_000_000  # a year of 400 columns by the minute is 210 million
@@ -95,22 +92,9 @@ def _for_mosaik(reading: Reading) -> Reading:
     """mosaik-csv holds a value from its stamp on: intervals start there, and samples stay."""
     reading = reading.relabelled("start")
     frame = reading.frame.copy()
-    samples = reading.having("instant", "angle", "cumulative", "stored")
+    samples = reading.having(*SAMPLED)
     ends = frame[samples].ffill(limit_area="outside").bfill(limit_area="outside")
     frame[samples] = ends
     others = frame.columns.difference(samples) if len(samples) < frame.shape[1] else frame.columns
     known = frame[others].notna().any(axis=1)
     return replace(reading, frame=frame.loc[known.idxmax() : known[::-1].idxmax()])
-
-
-def deliver_ranking(trial: "Trial", output: Path | None, plot: Path | None) -> None:
-    from ..output.tables import print_table, write_table
-
-    if output is not None:
-        write_table(trial.table, output)
-    if plot is not None:
-        from .drawing import draw
-
-        draw(plot, trial.results, trial.title, trial.advice, trial.table)
-    print_table(trial.table, trial.title)
-    print(*trial.advice, sep="\n")

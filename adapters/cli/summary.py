@@ -6,11 +6,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from finestep.resamplers.clock import nanoseconds, place
+from finestep.resamplers.core import LABELS, rests_on_limits
+from finestep.resamplers.timeseries import nanoseconds, place
 
 from ..files import Reading
-from ..files.kinds import is_power, rests_on_limits
-from ..files.sheet import listing, quote
+from ..files.table.sheet import listing, quote
+from ..kind_names import is_power
 
 NAMED = 4  # columns of each kind
 
@@ -22,10 +23,10 @@ def tell(*lines: str) -> None:
 def understood(data: Reading) -> str:
     index, groups = data.frame.index, dict[str, list[str]]()
     assumed = set(data.assumed).intersection(data.having("mean"))
-    for name, nature in data.natures.items():
+    for name, kind in data.kinds.items():
         guess = " (assumed: give --kind sum for kWh, --kind step for a price)"
-        groups.setdefault(nature + guess * (name in assumed), []).append(name)
-    kinds = [f"{listing(names, NAMED)} as kind {nature}" for nature, names in groups.items()]
+        groups.setdefault(kind + guess * (name in assumed), []).append(name)
+    kinds = [f"{listing(names, NAMED)} as kind {kind}" for kind, names in groups.items()]
     form = "%Y-%m-%d %H:%M" + ":%S" * bool(index[0].second or index[-1].second)
     clock = (
         f"{len(index):,} rows, step {data.step}, {index[0]:{form}} to {index[-1]:{form}}, "
@@ -41,7 +42,7 @@ def written(before: Reading, after: Reading, method: str | None, output: Path) -
     given, got = energy(before).align(energy(after), "inner")
     pairs = [
         f"{quote(name)} in {given[name]:.10g}, out {got[name]:.10g}"
-        + " (value x hours)" * (before.natures[name] in ("mean", "step"))
+        + " (value x hours)" * (before.kinds[name] in ("mean", "step"))
         for name in given.index[:NAMED]
     ]
     if len(given) > NAMED:
@@ -57,7 +58,7 @@ def energy(data: Reading) -> pd.Series:
     hours = _hours(data)
     columns = dict(zip(data.frame, data.frame.to_numpy().T, strict=True))
     for name in data.having("mean", "sum") + list(filter(is_power, data.having("step"))):
-        weights = 1 if data.natures[name] == "sum" else hours[data.labels[name]]
+        weights = 1 if data.kinds[name] == "sum" else hours[data.labels[name]]
         totals[name] = np.nansum(columns[name] * weights)
     return pd.Series(totals, dtype=float)
 
@@ -65,11 +66,13 @@ def energy(data: Reading) -> pd.Series:
 def _hours(data: Reading) -> dict[str, np.ndarray | float]:
     """The length of each row's interval, by label."""
     if data.step.fixed:
-        return dict.fromkeys(("start", "end"), data.step.seconds / 3600)
+        return dict.fromkeys(LABELS, data.step.seconds / 3600)
     index = data.frame.index
     _, stamps, rows = place(index, data.step)
     edges = data.step.stamps(int(nanoseconds(index)[0]), -1, len(stamps) + 1, index.tz)
     hours = np.diff(edges) / 3.6e12
+    if "middle" in data.labels.values():
+        return dict.fromkeys(LABELS, _hours(data.relabelled("start"))["start"])
     return {"start": hours[rows + 1], "end": hours[rows]}
 
 

@@ -9,12 +9,15 @@ from itertools import filterfalse
 import numpy as np
 import pandas as pd
 
-from finestep.resamplers.clock import DAY_NS, Step, check_size, to_index
-from finestep.resamplers.contract import LABELS
-from finestep.resamplers.errors import InputError, check_choice
-from finestep.resamplers.task import Array
+from finestep.resamplers import InputError
+from finestep.resamplers.core import KINDS, LABELS, Array, check_choice
+from finestep.resamplers.timeseries import DAY_NS, Step, check_size, to_index
 
-from .columns import (
+from ..kind_names import kind_from_name
+from .formats.open_meteo import as_open_meteo, is_open_meteo
+from .formats.pypsa import with_charges_at_ends
+from .reading import Reading
+from .table.columns import (
     days_as_rows,
     is_identifier,
     is_row_number,
@@ -22,18 +25,16 @@ from .columns import (
     series_of_rows,
     units_of_rows,
 )
-from .containers import open_sheet
-from .conventions import as_open_meteo, is_open_meteo, with_charges_at_ends
-from .dates import HOUR_NS, NAT
-from .grid import after_month_ends, find_step, snap, typical_year
-from .kinds import KINDS, header_kind, infer_kind
-from .localtime import Rows, place_rows
-from .numbers import Numbers, is_numeric, read_numbers
-from .reading import Reading
-from .sheet import Sheet, Where, find, listing, quote, select, title_lines, unique_names
-from .spelling import filled
-from .stamps import Stamps, read_stamps
-from .zones import Zone, parse_zone, stated_zones
+from .table.containers import open_sheet
+from .table.numbers import Numbers, is_numeric, read_numbers
+from .table.sheet import Sheet, Where, find, listing, quote, select, title_lines, unique_names
+from .table.spelling import filled
+from .time.dates import HOUR_NS, NAT
+from .time.localtime import Rows, place_rows
+from .time.stamps import Stamps, read_stamps
+from .time.steps import after_month_ends, find_step, snap, typical_year
+from .time.zones import Zone, parse_zone, stated_zones
+from .units import infer_kind
 
 ByName = str | Mapping[str, str] | None
 _EITHER_LABEL = "start or end"
@@ -73,8 +74,8 @@ def read_series(
     Args:
         columns: The columns to keep. Names match in any letter case, and `*` is any text.
         tz: The zone of local stamps. Stamps that state their offset are converted to it.
-        label: "start" or "end", or a mapping by column.
-        kind: One of `kinds.KINDS`, or a mapping by column.
+        label: "start", "end" or "middle", or a mapping by column.
+        kind: One of the library's `KINDS`, or a mapping by column.
         where: Keeps the rows with these texts, by column: {"Register": "Offtake*"}.
         step: The data's step, such as "1h".
         day_first: Whether 01/02/2024 is in February.
@@ -215,7 +216,8 @@ def _distinct_rows(utc: Array, codes: Array, values: Array, lines: Array) -> tup
     again = np.flatnonzero((np.diff(utc[rows]) == 0) & (np.diff(codes[rows]) == 0))
     one, other = values[:, rows[again]], values[:, rows[again + 1]]
     differ = ((one != other) & ~(np.isnan(one) & np.isnan(other))).any(0)
-    for at in again[differ][:1]:
+    if differ.any():
+        at = again[differ][0]
         first, second = sorted(lines[rows[at : at + 2]])
         raise InputError(
             f"Line {second} has the same time as line {first}, and other values. If the clocks "
@@ -239,7 +241,7 @@ def _descriptions(sheet: Sheet, body: _Body) -> dict[str, list[str]]:
     legends = tuple(sheet.legend[name] for name in sheet.cells if name in sheet.legend)
     general = [line for line in title_lines(sheet.titles) if not line.endswith(legends)]
     stated = re.findall(said, " ".join(general), re.I)
-    titled = stated[0] if len(set(map(header_kind, stated))) == 1 else ""
+    titled = stated[0] if len(set(map(kind_from_name, stated))) == 1 else ""
     members = pd.Series(body.codes).groupby(body.codes).indices if body.texts else {}
     names, texts = [], []
     for column, numbers in body.numbers.items():
@@ -253,7 +255,9 @@ def _descriptions(sheet: Sheet, body: _Body) -> dict[str, list[str]]:
                 )
             own = f"{series} {column} {sheet.about.get(column, '')} {numbers.unit}"
             # A unit column belongs to the value beside it, unless that names its own.
-            beside = "" if units and len(body.numbers) > 1 and header_kind(own) else " ".join(units)
+            beside = (
+                "" if units and len(body.numbers) > 1 and kind_from_name(own) else " ".join(units)
+            )
             names.append(name)
             texts.append(
                 [f"{own} {beside}", f"{own} {sheet.legend.get(column, '')}", f"{own} {titled}"]
@@ -274,12 +278,12 @@ def _understood(timed: Reading, about: dict[str, list[str]], kinds: dict[str, st
     spared = {"step"} if set(shown.values()) != {"step"} else set()
     given = {name: kinds["*"] for name in names if "*" in kinds and shown[name] not in spared}
     given |= _by_column(kinds, names)
-    natures = {name: given.get(name) or shown[name] or "mean" for name in names}
-    for name, nature in natures.items():
-        if nature not in KINDS:
-            flags = (f"--kind {quote(f'{name}={kind}')}" for kind in nature.split(" or "))
+    settled = {name: given.get(name) or shown[name] or "mean" for name in names}
+    for name, either in settled.items():
+        if either not in KINDS:
+            flags = (f"--kind {quote(f'{name}={kind}')}" for kind in either.split(" or "))
             raise InputError(
-                f"The header does not settle whether {quote(name)} is {nature}, and the wrong "
+                f"The header does not settle whether {quote(name)} is {either}, and the wrong "
                 f"kind would spoil it. Give {' or '.join(flags)}."
             )
     doubts = [
@@ -289,7 +293,7 @@ def _understood(timed: Reading, about: dict[str, list[str]], kinds: dict[str, st
     ]
     assumed = [name for name in names if not shown[name] and name not in given]
     notes = timed.notes + doubts[:3]
-    return replace(timed, natures=natures, assumed=assumed, told=set(given), notes=notes)
+    return replace(timed, kinds=settled, assumed=assumed, told=set(given), notes=notes)
 
 
 def _with_labels(reading: Reading, given: dict[str, str]) -> Reading:

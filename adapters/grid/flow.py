@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from finestep.resamplers.errors import InputError
-from finestep.resamplers.task import Array
+from finestep.resamplers import InputError
+from finestep.resamplers.core import Array
 
 FIGURES = ["vm_min_pu", "vm_max_pu", "transformer_percent", "line_percent"]
 _BATCH_VALUES = 200_000  # states times buses that are solved at once, which bounds the memory

@@ -13,8 +13,8 @@ from power_grid_model import (
 )
 from power_grid_model.errors import PowerGridError
 
-from finestep.resamplers.errors import InputError
-from finestep.resamplers.task import Array
+from finestep.resamplers import InputError
+from finestep.resamplers.core import Array
 
 from .flow import Flow, PowerFlow
 

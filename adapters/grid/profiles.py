@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from finestep.resamplers import InputError, downsample
-from finestep.resamplers.clock import DAY_NS
+from finestep.resamplers.timeseries import DAY_NS
 
 from .feeder import ELEMENTS, YEAR, ZONE
 
@@ -63,7 +63,9 @@ def elements_and_profiles(net: Any) -> tuple[pd.DataFrame, pd.DataFrame]:
         raise InputError("The grid's profiles differ in their rows. Give them all one index.")
     profiles = pd.DataFrame({name: values.to_numpy() for name, values in used.items()})
     profiles = profiles.apply(pd.to_numeric, errors="coerce").astype(float)
-    for row, column in np.argwhere(~np.isfinite(profiles))[:1]:
+    missing = ~np.isfinite(profiles.to_numpy())
+    if missing.any():
+        row, column = np.argwhere(missing)[0]
         raise InputError(
             f"The profile {profiles.columns[column]!r} has no number in row {row}. Fill its gaps."
         )

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from finestep.resamplers.errors import InputError
-from finestep.resamplers.model import read_model, write_model
+from finestep.resamplers import InputError
+from finestep.resamplers.core import SavedModel
 
 from ..cache import cache_path, cached
 from .feeder import ELEMENTS, STORAGE, ZONE, Feeder
@@ -66,8 +66,9 @@ def _storage(net: Any) -> pd.DataFrame:
     power_mw = units.sn_mva.where(units.sn_mva > 0, limit_mw)
     figures = (units.bus, 1e3 * units.max_e_mwh, 1e3 * power_mw)
     storage = pd.DataFrame(dict(zip(STORAGE, figures, strict=True)))
-    for index in storage.index[~(storage[STORAGE[1:]] > 0).all(axis=1)][:1]:
-        raise InputError(f"Storage {index} has no size. Give it max_e_mwh and sn_mva.")
+    sizeless = storage.index[~(storage[STORAGE[1:]] > 0).all(axis=1)]
+    if len(sizeless):
+        raise InputError(f"Storage {sizeless[0]} has no size. Give it max_e_mwh and sn_mva.")
     return storage.reset_index(drop=True)
 
 
@@ -102,11 +103,13 @@ def _write(feeder: Feeder, path: Path) -> None:
         "profiles": list(feeder.profiles),
         "start": feeder.profiles.index[0].isoformat(),
     }
-    write_model(path, "grid", tables, network | {"profiles": np.asarray(feeder.profiles)})
+    arrays = network | {"profiles": np.asarray(feeder.profiles)}
+    SavedModel("cache", "grid", tables, arrays).write(path)
 
 
 def _read(path: Path) -> Feeder:
-    _, tables, arrays = read_model(path)
+    saved = SavedModel.read(path)
+    tables, arrays = saved.settings, saved.tensors
     values, start = arrays.pop("profiles"), pd.Timestamp(tables["start"]).tz_convert(ZONE)
     index = pd.date_range(start, periods=len(values), freq="15min")
     fields: dict[str, Any] = arrays | tables["texts"]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from finestep.resamplers.task import Array
+from finestep.resamplers.core import Array
 
 from .feeder import Feeder
 from .flow import PowerFlow
@@ -34,7 +34,7 @@ def limits_of(feeder: Feeder, buses: list[int]) -> Limits:
     flow, sizes_kw = feeder.network.power_flow(), feeder.sizes_kw.to_numpy()
     battery_kw = (feeder.network.buses == np.c_[buses]) * np.abs(sizes_kw).sum() / len(sizes_kw)
     p_kw = np.vstack([feeder.by_bus("p_kw"), battery_kw])
-    q_kvar = np.vstack([feeder.by_bus("q_kvar"), 0 * battery_kw])
+    q_kvar = np.vstack([feeder.by_bus("q_kvar"), np.zeros_like(battery_kw)])
     idle = np.zeros(len(buses))
     feeding, drawing = (np.r_[side, idle] for side in (sizes_kw < 0, sizes_kw >= 0))
     point = _STRESS * (feeding if sizes_kw.sum() < 0 else drawing)

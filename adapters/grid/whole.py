@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from finestep.resamplers.task import Array
+from finestep.resamplers.core import Array
 
 from .flow import Flow, PowerFlow
 

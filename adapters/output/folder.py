@@ -3,7 +3,7 @@
 import tempfile
 from pathlib import Path
 
-from finestep.resamplers.errors import InputError
+from finestep.resamplers import InputError
 
 
 def prepare_folder(folder: Path, option: str = "--out") -> None:

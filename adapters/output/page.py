@@ -9,7 +9,7 @@ import pandas as pd
 import plotly.graph_objects as go
 from plotly.offline import get_plotlyjs
 
-from finestep.resamplers.atomic import atomic_path
+from finestep.resamplers.core import atomic_path
 
 from .tables import format_cell
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from finestep.resamplers.atomic import atomic_path
+from finestep.resamplers.core import atomic_path
 
 from .plots import colours
 

@@ -14,10 +14,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from finestep.resamplers.atomic import atomic_path
-from finestep.resamplers.clock import nanoseconds
-from finestep.resamplers.errors import InputError
-from finestep.resamplers.progress import track
+from finestep.resamplers import InputError
+from finestep.resamplers.core import atomic_path, track
+from finestep.resamplers.timeseries import nanoseconds
 
 BLOCK_VALUES = 200_000
 EXCEL_SHAPE = (1_048_575, 16_383)
@@ -89,7 +88,9 @@ def _iso(index: pd.DatetimeIndex, unit: str, joint: str) -> pa.Array:
 
 def _mosaik(frame: pd.DataFrame, stream: IO[bytes]) -> None:
     """mosaik-csv knows no gap and no clock change, so the first row's offset holds throughout."""
-    for row, column in np.argwhere(frame.isna().to_numpy())[:1]:
+    missing = frame.isna().to_numpy()
+    if missing.any():
+        row, column = np.argwhere(missing)[0]
         raise InputError(
             f"{frame.columns[column]!r} has no value at {frame.index[row]}, and mosaik-csv would "
             "hand that on as NaN. Run `finestep fill` first, or leave the column out."

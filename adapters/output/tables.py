@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from finestep.resamplers.atomic import atomic_path
+from finestep.resamplers.core import atomic_path
 
 _FORMULA_MARKS = ("=", "+", "-", "@", "\t", "\r")
 _LATEX = str.maketrans(

@@ -4,16 +4,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from finestep.resamplers.contract import SAMPLED
-from finestep.resamplers.task import Array
+from finestep.resamplers.core import SAMPLED, Array
 
 from ..simulators.base import Inputs
-from .lane import Lane
-from .options import Series, Timing
+from .batch import EntityBatch
+from .options import SeriesSettings, Timing
 
 
-class Down(Lane):
-    def __init__(self, members: Sequence[Series], timing: Timing, origin: int) -> None:
+class Down(EntityBatch):
+    def __init__(self, members: Sequence[SeriesSettings], timing: Timing, origin: int) -> None:
         super().__init__(members, timing, origin)
         self._total = np.zeros(len(members))  # of value times ticks
         self._since = self._until = origin  # the ticks that it covers
@@ -23,9 +22,8 @@ class Down(Lane):
         timing, kind, held = self.timing, self.treatment.kind, self.inbox.values
         self.fresh = False
         # A power may change at any time and still be added up. A total may not.
-        if self.watch(
-            time, inputs, source_stepped, strict=kind == "sum" or bool(self.treatment.late)
-        ):
+        reaches_back = self.treatment.late or self.treatment.centred
+        if self.watch(time, inputs, source_stepped, strict=kind == "sum" or bool(reaches_back)):
             self.origin = time
         values = self.inbox.values
         if values is not held:
@@ -33,10 +31,18 @@ class Down(Lane):
         if kind in SAMPLED:
             if time % timing.to_step == 0:
                 self._deliver(values)
-        elif self.treatment.late:
+        elif kind == "stored-end":  # that of the last row that has ended
+            if (time + timing.early) % timing.to_step == 0 and time + timing.early > self.origin:
+                self._deliver(values if self.treatment.late or timing.early else held)
+        elif reaches_back:
+            # The ticks of a value's interval that lie before its time, and after it.
+            before = timing.from_step if self.treatment.late else timing.from_step / 2
+            after = timing.from_step - before
             if self.on_edge(time):
-                self._total += values * min(timing.from_step, time)
-            self._add(0 * self._total, time)
+                self._total += values * min(before, time)
+            self._add(np.zeros_like(values), time)
+            if self.on_edge(time) and after:
+                self._total += values * after
         else:
             self._add(held, time)
             self._add(values, time + timing.early)

@@ -8,12 +8,12 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from finestep.resamplers.errors import InputError
-from finestep.resamplers.frames import LARGEST
-from finestep.resamplers.task import Array
+from finestep.resamplers import InputError
+from finestep.resamplers.core import ADDITIVE, Array
+from finestep.resamplers.timeseries import LARGEST
 
 from ..simulators.base import Inputs
-from .options import ADDITIVE, Series, numbers
+from .options import SeriesSettings, numbers
 
 _NOTHING: dict[str, Any] = {}
 
@@ -21,7 +21,7 @@ _NOTHING: dict[str, Any] = {}
 class Inbox:
     """A source's last value holds until it sends another. Several sources are added up."""
 
-    def __init__(self, members: Sequence[Series]) -> None:
+    def __init__(self, members: Sequence[SeriesSettings]) -> None:
         self.members, self.time = members, 0
         self._eids = [member.eid for member in members]
         self._treatment = members[0].treatment

@@ -9,16 +9,22 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from finestep.resamplers.clock import MAX_FACTOR
-from finestep.resamplers.contract import KINDS, LABELS, SAMPLED
-from finestep.resamplers.errors import InputError, check_choice, check_count
-from finestep.resamplers.frames import parse_bound
-from finestep.resamplers.methods import resolve_fitted
-from finestep.resamplers.model import Model
-from finestep.resamplers.sky import UnderSky
+from finestep.resamplers import InputError, Model
+from finestep.resamplers.core import (
+    ADDITIVE,
+    INTERPOLATED,
+    KINDS,
+    LABELS,
+    SAMPLED,
+    SHAPED,
+    check_choice,
+    check_count,
+    resolve_fitted,
+)
+from finestep.resamplers.timeseries import MAX_FACTOR, parse_bound
+from finestep.resamplers.upsamplers import WithClearSky
 
 GAPS = ("error", "hold", "none", "nan")
-ADDITIVE = ("mean", "sum")
 MAX_INTERVALS = 100_000  # of a delay or a horizon
 
 DEFAULTS: dict[str, Any] = {
@@ -113,9 +119,16 @@ class Treatment:
         """1 if a value describes the interval that has just ended."""
         return int(self.label == "end" and self.kind not in SAMPLED)
 
+    @property
+    def centred(self) -> bool:
+        """Whether a value describes the interval around its time."""
+        return self.label == "middle" and self.kind not in SAMPLED
+
 
 @dataclass(frozen=True)
-class Series:
+class SeriesSettings:
+    """The settings of one Series entity."""
+
     eid: str
     title: str  # for messages
     treatment: Treatment
@@ -138,7 +151,7 @@ def idle_value(kind: str, initial: float | None) -> float | None:
 
 def make_series(
     eid: str, title: str, given: dict[str, Any], timing: Timing, seed: int, models: dict[Any, Model]
-) -> Series:
+) -> SeriesSettings:
     """Check an entity's parameters. `models` keeps those already loaded, so that they batch."""
     options = DEFAULTS | given
     for name, choices in (("kind", KINDS), ("label", LABELS), ("gaps", GAPS)):
@@ -162,12 +175,15 @@ def make_series(
         *(options[name] for name in ("kind", "label", "conserve", "delay", "ahead", "horizon")),
         *(options[name] for name in ("sees_all", "gaps")),
     )
-    return Series(
+    history = numbers(() if options["history"] is None else options["history"], "history")
+    if options["kind"] == "stored-end" and initial is not None and not len(history):
+        history = np.array([initial], float)  # the charge that the first interval starts from
+    return SeriesSettings(
         eid,
         title,
         treatment,
         parse_bound(options["bounds"]),
-        numbers(() if options["history"] is None else options["history"], "history"),
+        history,
         None if initial is None else float(initial),
         seed,
         title if options["name"] is None else options["name"],
@@ -196,7 +212,7 @@ def _model(options: dict[str, Any], timing: Timing, models: dict[Any, Model]) ->
         if location is not None and not timing.zoned:
             raise InputError('A location needs a `start` with a zone, like "2016-04-11T00:00Z".')
         model = resolve_fitted(method)
-        models[key] = model if location is None else UnderSky(model, location)
-    if not timing.down and timing.factor > 1 and options["kind"] != "step":
-        models[key].check(timing.step_s, timing.factor, options["kind"] in SAMPLED)
+        models[key] = model if location is None else WithClearSky(model, location)
+    if not timing.down and timing.factor > 1 and options["kind"] in SHAPED:
+        models[key].check(timing.step_s, timing.factor, options["kind"] in INTERPOLATED)
     return models[key]

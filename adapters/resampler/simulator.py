@@ -5,14 +5,14 @@ from typing import Any
 
 import mosaik_api_v3
 
-from finestep.resamplers.errors import InputError, check_count
-from finestep.resamplers.model import Model
+from finestep.resamplers import InputError, Model
+from finestep.resamplers.core import check_count
 
 from ..simulators.base import Inputs
+from .batch import EntityBatch
 from .down import Down
-from .lane import Lane
-from .options import DEFAULTS, Series, Timing, make_series
-from .pace import Pace
+from .options import DEFAULTS, SeriesSettings, Timing, make_series
+from .source_steps import SourceSteps
 from .up import Up
 
 
@@ -21,12 +21,12 @@ class Resampler(mosaik_api_v3.Simulator):
 
     def __init__(self) -> None:
         super().__init__({"api_version": "3.0", "type": "hybrid", "models": {}})
-        self._waiting: dict[str, Series] = {}  # for their first value
-        self._lanes: list[Lane] = []
+        self._waiting: dict[str, SeriesSettings] = {}  # for their first value
+        self._batches: list[EntityBatch] = []
         self._eids: set[str] = set()
         self._sources: set[str] = set()
         self._models: dict[Any, Model] = {}
-        self._pace = Pace()
+        self._source_steps = SourceSteps()
         self._asked: set[str] | None = None
 
     def init(
@@ -84,19 +84,19 @@ class Resampler(mosaik_api_v3.Simulator):
 
     def step(self, time: int, inputs: Inputs, max_advance: int) -> int:
         if self._waiting:
-            self._start_lanes(time, inputs)
-        stepped = self._pace.source_stepped(time, max_advance)
+            self._start_batches(time, inputs)
+        stepped = self._source_steps.source_stepped(time, max_advance)
         # mosaik tells when the next of all sources steps, which says nothing about each of many.
         if len(self._sources) > 1 or self._source_type not in (None, "time-based"):
             stepped = None
-        due = [lane.step(time, inputs, stepped) for lane in self._lanes]
+        due = [batch.step(time, inputs, stepped) for batch in self._batches]
         if self._waiting or not due:
             due.append(time + self._timing.common_step - time % self._timing.common_step)
         next_time = min(due)
         # Also step on the tick before: a shifted connection reads it, and mosaik keeps no older.
         if self._timing.early and next_time - 1 > time:
             next_time -= 1
-        self._pace.schedule(next_time)
+        self._source_steps.schedule(next_time)
         return next_time
 
     def get_data(self, outputs: dict[str, list[str]]) -> Any:
@@ -105,19 +105,19 @@ class Resampler(mosaik_api_v3.Simulator):
         data: dict[str, dict[str, Any]] = {}
         for eid, series in self._waiting.items():
             data[eid] = {"value": series.idle, "forecast": [series.idle]}
-        for lane in self._lanes:
-            data.update(zip(lane.eids, [{"value": sent} for sent in lane.sent], strict=True))
-            if "event" in self._asked and lane.fresh:
-                for eid, sent in zip(lane.eids, lane.sent, strict=True):
+        for batch in self._batches:
+            data.update(zip(batch.eids, [{"value": sent} for sent in batch.sent], strict=True))
+            if "event" in self._asked and batch.fresh:
+                for eid, sent in zip(batch.eids, batch.sent, strict=True):
                     data[eid]["event"] = sent
             if "forecast" in self._asked:
-                for eid, forecast in zip(lane.eids, lane.forecast(), strict=True):
+                for eid, forecast in zip(batch.eids, batch.forecast(), strict=True):
                     data[eid]["forecast"] = forecast
         if len(outputs) == len(data) and self._asked == {"value"}:
             return data
         return {e: {a: data[e][a] for a in attrs if a in data[e]} for e, attrs in outputs.items()}
 
-    def _start_lanes(self, time: int, inputs: Inputs) -> None:
+    def _start_batches(self, time: int, inputs: Inputs) -> None:
         batches = defaultdict(list)
         for eid in [eid for eid in inputs if eid in self._waiting]:
             ports = inputs[eid]
@@ -133,11 +133,11 @@ class Resampler(mosaik_api_v3.Simulator):
             batches[series.treatment, sources, foreseen, len(ports.get("guide", ()))].append(series)
         for (_, _, foreseen, guides), members in batches.items():
             if not self._timing.down:
-                self._lanes.append(Up(members, self._timing, time, bool(foreseen), bool(guides)))
+                self._batches.append(Up(members, self._timing, time, bool(foreseen), bool(guides)))
             elif foreseen or guides:
                 raise InputError(
                     f"{members[0].title} downsamples, which needs no forecast and no guide. "
                     "Connect only `value`."
                 )
             else:
-                self._lanes.append(Down(members, self._timing, time))
+                self._batches.append(Down(members, self._timing, time))

@@ -5,22 +5,23 @@ from typing import Any
 
 import numpy as np
 
-from finestep.resamplers.contract import SAMPLED
-from finestep.resamplers.limits import sign_limits
-from finestep.resamplers.noise import Noise
-from finestep.resamplers.stream import Stream
-from finestep.resamplers.task import Array, Task
+from finestep.resamplers.core import ADDITIVE, SAMPLED, Array, Noise, Stream, Task, sign_limits
 
 from ..simulators.base import Inputs
-from .lane import Lane
-from .options import ADDITIVE, Series, Timing
+from .batch import EntityBatch
+from .options import SeriesSettings, Timing
 
 _REPEATS = 5000  # of a constant that are worth keeping as history
 
 
-class Up(Lane):
+class Up(EntityBatch):
     def __init__(
-        self, members: Sequence[Series], timing: Timing, origin: int, foreseen: bool, guided: bool
+        self,
+        members: Sequence[SeriesSettings],
+        timing: Timing,
+        origin: int,
+        foreseen: bool,
+        guided: bool,
     ) -> None:
         super().__init__(members, timing, origin)
         treatment = self.treatment
@@ -35,7 +36,11 @@ class Up(Lane):
             )
         # In intervals from the present one: that which arrives, and that which leaves.
         self._arriving = treatment.ahead - treatment.late
-        self._leaving = min(self._arriving, 0) - treatment.delay
+        # An interval around its time has begun half a step earlier. If it comes ahead, its first
+        # half leaves at the end of the source's step before, and so on time.
+        self._half_early = treatment.centred and treatment.ahead > 0
+        self._second_half: Array | None = None
+        self._leaving = min(self._arriving, 0) + self._half_early - treatment.delay
         self._parts = timing.to_step // timing.common_step  # of each value that is sent
         self._forecasts: dict[int, tuple[int, Array]] = {}
         self._fine: Array | None = None  # (entities, parts from the start of this interval on)
@@ -50,7 +55,9 @@ class Up(Lane):
     def _begin(self, origin: int, history: Array) -> None:
         timing, members = self.timing, self.members
         self.origin, self._history = origin, history
-        first, offset_s = divmod((timing.start_s or 0) + origin * timing.tick_s, timing.step_s)
+        start_s = (timing.start_s or 0) + origin * timing.tick_s
+        start_s -= timing.step_s / 2 if self.treatment.centred else 0
+        first, offset_s = divmod(start_s, timing.step_s)
         noise = Noise.keyed(*zip(*((m.seed, m.name, m.group) for m in members), strict=True))
         template = Task(
             history,
@@ -76,7 +83,8 @@ class Up(Lane):
         if not rest:
             interval, self._at = divmod(part, timing.factor)
             if self._guided and (guides := self.inbox.guides(inputs)).size:
-                self._stream.put_guides(part - self.treatment.late, guides)
+                into_interval = timing.factor // 2 if self.treatment.centred else 0
+                self._stream.put_guides(part + into_interval - self.treatment.late, guides)
             if self._at == 0:
                 self._receive(interval + self._arriving, inputs)
                 self._prepare(interval + self._leaving)
@@ -132,14 +140,39 @@ class Up(Lane):
         count = (factor - 2 + (self.treatment.horizon or 1) * self._parts) // factor + 1
         if self.treatment.kind in SAMPLED:  # the last sample known leads nowhere yet
             count = max(min(count, stream.known_until - position - 1), 1)
-        self._fine = stream.get(position, count).reshape(len(self.eids), -1)
+        if self._half_early and self._second_half is None:
+            self._second_half = self._before(position)[:, factor // 2 :]
+        fine = self._parts_of(position, count + self._half_early)
+        if self._second_half is not None:
+            fine, self._second_half = (
+                np.hstack([self._second_half, fine]),
+                fine[:, factor // 2 : factor],
+            )
+        self._fine = fine
+
+    def _parts_of(self, position: int, count: int) -> Array:
+        fine = self._stream.get(position, count)
+        # At a meter's reset, and before a store's first charge, the nearest known value holds.
+        if self.treatment.kind in ("cumulative", "stored-end") and self.treatment.gaps == "error":
+            known = fine[..., :1] if self.treatment.kind == "cumulative" else fine[..., -1:]
+            fine = np.where(np.isnan(fine), known, fine)
+        return fine.reshape(len(self.eids), -1)
+
+    def _before(self, position: int) -> Array:
+        """The parts of the interval before `position`: from the history, or as in a warm-up."""
+        if position > self._oldest:
+            return self._parts_of(position - 1, 1)
+        return np.repeat(np.array(self.warm_up(), float)[:, None], self.timing.factor, axis=1)
 
     def _send(self) -> None:
         self._since_sent = 0 if self.fresh else self._since_sent + 1
         if self._fine is None:
             self.sent = self.warm_up()
-        elif self._parts == 1 or self.treatment.kind not in ADDITIVE:
-            self.sent = self.plain(self._fine[:, self._at]) if self.fresh else self.sent
+        elif self._parts == 1:
+            self.sent = self.plain(self._fine[:, self._at])
+        elif self.treatment.kind not in ADDITIVE:
+            if self.fresh:
+                self.sent = self.plain(self._merge(self._fine[:, self._at :][:, : self._parts]))
         else:
             if self.fresh:
                 self.sent = self.plain(self._straddle(self._fine[:, self._at :][:, : self._parts]))
@@ -160,5 +193,5 @@ class Up(Lane):
 
     def _merge(self, parts: Array) -> Array:
         if self.treatment.kind not in ADDITIVE:
-            return parts[..., 0]
+            return parts[..., -1 if self.treatment.kind == "stored-end" else 0]
         return parts.sum(-1) if self.treatment.kind == "sum" else parts.mean(-1)

@@ -10,9 +10,10 @@ import numpy as np
 from mosaik.scenario import Entity
 from mosaik.starters import PythonStarter
 
-from finestep.resamplers.errors import InputError, check_choice
+from finestep.resamplers import InputError
+from finestep.resamplers.core import ADDITIVE, SAMPLED, check_choice
 
-from .options import ADDITIVE, DEFAULTS, idle_value
+from .options import DEFAULTS, idle_value
 from .simulator import Resampler
 
 Entities = Entity | Sequence[Entity]
@@ -69,8 +70,9 @@ def connect(
             if initial_data and (initial := initial_data.get(attr)) is not None:
                 own.setdefault("initial", transform(initial) if transform else initial)
             # A finished mean can leave a tick early on a shifted connection, which closes loops.
-            early = _is_down(from_step, to_step) and own.get("label") != "end"
-            early = early and own.get("kind", "mean") in (*ADDITIVE, "step" if time_shifted else "")
+            kind = own.get("kind", "mean")
+            early = _is_down(from_step, to_step) and own.get("label", "start") == "start"
+            early = early and (kind in ADDITIVE or (kind not in SAMPLED and bool(time_shifted)))
             settings = {"from_step": from_step, "to_step": to_step, "start": start, "early": early}
             link = _Link(world, sender, attr, receiver, receiver_attr)
             forecast = own.pop("forecast", None)
@@ -157,9 +159,9 @@ def _paired(source: Entities, destination: Entities) -> list[tuple[Entity, Entit
     senders, receivers = (
         list(e) if isinstance(e, Iterable) else [e] for e in (source, destination)
     )
-    for stranger in [e for e in (*senders, *receivers) if not isinstance(e, Entity)][:1]:
+    if others := [e for e in (*senders, *receivers) if not isinstance(e, Entity)]:
         raise InputError(
-            f"connect joins entities, and got {type(stranger).__name__}. "
+            f"connect joins entities, and got {type(others[0]).__name__}. "
             "Make one first, as in simulator.Model()."
         )
     if 1 in (len(senders), len(receivers)):
@@ -183,5 +185,6 @@ def _check_options(options: dict[str, Any], pairs: list[tuple[str, ...]]) -> Non
     attrs = [attr for attr, _ in pairs]
     for name, value in options.items():
         check_choice("option", name, [*DEFAULTS, "forecast"])
-        for attr in value if isinstance(value, Mapping) else ():
-            check_choice(f"source attribute in `{name}`", attr, attrs)
+        if isinstance(value, Mapping):
+            for attr in value:
+                check_choice(f"source attribute in `{name}`", attr, attrs)

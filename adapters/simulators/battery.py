@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from finestep.mpc.battery import Battery, energy_change_kwh, grid_power_kw
-from finestep.resamplers.task import Array
+from finestep.resamplers.core import Array
 
 from .base import Inputs, Stepped, total
 

@@ -5,7 +5,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from finestep.resamplers.task import Array
+from finestep.resamplers.core import Array
 
 from .base import Inputs, Stepped, total
 

@@ -8,12 +8,13 @@ import mosaik_api_v3
 import numpy as np
 import pandas as pd
 
-from finestep.resamplers.clock import nanoseconds
-from finestep.resamplers.errors import InputError, check_choice, check_count
+from finestep.resamplers import InputError
+from finestep.resamplers.core import check_choice, check_count
+from finestep.resamplers.timeseries import nanoseconds
 
-from ..files import Reading, read_series, resample
+from ..files import Reading, read_series
 from ..files.reading import shifted
-from ..files.sheet import quote
+from ..files.table.sheet import quote
 
 FORECAST = " forecast"
 
@@ -53,7 +54,7 @@ class FileSource(mosaik_api_v3.Simulator):
         reading = read_series(path, **options)
         reading = (reading.differences() if differences else reading).relabelled("start")
         if fill:
-            reading = resample.fill(reading, "auto" if fill is True else fill, max_gap=max_gap)
+            reading = reading.filled(method="auto" if fill is True else fill, max_gap=max_gap)
         frame = reading.gapless()
         self._path, self._horizon, self._index = path, horizon, frame.index
         self._values = {name: frame[name].to_numpy() for name in frame}

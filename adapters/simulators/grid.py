@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from finestep.resamplers.task import Array
+from finestep.resamplers.core import Array
 
 from ..grid.flow import FIGURES, Flow
 from ..grid.network import Network

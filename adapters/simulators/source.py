@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
-from finestep.resamplers.errors import InputError
+from finestep.resamplers import InputError
 
 from .base import Inputs, Stepped
 

@@ -10,7 +10,7 @@ from finestep.resamplers import InputError
 from ..parallel import Row, rows_of
 from ..setting import Setting
 from . import guided, unguided
-from .trial import HALVES, HOURLY, IRRADIANCE, Trial, read_scored, scored_trials
+from .series import HALVES, HOURLY, IRRADIANCE, ScoredSeries, read_scored, scored_series
 
 SLOW = ("gat", "denton", "chow-lin")
 
@@ -21,7 +21,7 @@ def run(setting: Setting) -> dict[str, pd.DataFrame]:
             'This table needs tempdisagg. Install it with pip install ".[benchmarks]".'
         )
     methods = [m for m in unguided.unsupervised() if setting.size != "quick" or m not in SLOW]
-    trials = scored_trials(setting)
+    trials = scored_series(setting)
     trials += [
         (labels | {"job": HALVES}, trial.second_half())
         for labels, trial in trials
@@ -37,7 +37,7 @@ def run(setting: Setting) -> dict[str, pd.DataFrame]:
     }
 
 
-def _score(labels: Row, trial: Trial, methods: list[str], unet: Row) -> Iterator[Row]:
+def _score(labels: Row, trial: ScoredSeries, methods: list[str], unet: Row) -> Iterator[Row]:
     return (labels | row for row in unguided.score(trial, methods, **unet))
 
 

@@ -8,18 +8,17 @@ import pandas as pd
 from pvlib.location import Location
 
 from finestep.resamplers import downsample
-from finestep.resamplers.scores import rmse
-from finestep.resamplers.task import Array
+from finestep.resamplers.core import Array, rmse
 
 from .. import peers
-from .trial import Trial
+from .series import ScoredSeries
 
 # The stations' own places are not in the files. This is the middle of Baden-Württemberg.
 PV_LIVE = (48.6, 9.0)
 
 
 def with_guide(case: str, own: pd.Series, guide: pd.Series) -> Iterator[dict[str, Any]]:
-    trial = Trial.of(own, "1h", "15min")
+    trial = ScoredSeries.of(own, "1h", "15min")
     fine = downsample(guide, trial.to).reindex(trial.truth.index)
     parts = fine.to_numpy().reshape(-1, trial.factor)
     results = {
@@ -31,10 +30,12 @@ def with_guide(case: str, own: pd.Series, guide: pd.Series) -> Iterator[dict[str
 
 
 def with_clear_sky(case: str, ghi: pd.Series) -> Iterator[dict[str, Any]]:
-    trial = Trial.of(ghi, "1h", "15min")
-    clear = Trial.of(Location(*PV_LIVE).get_clearsky(ghi.index)["ghi"], "1h", "15min")
+    trial = ScoredSeries.of(ghi, "1h", "15min")
+    clear = ScoredSeries.of(Location(*PV_LIVE).get_clearsky(ghi.index)["ghi"], "1h", "15min")
     index = (trial.coarse / clear.coarse).where(clear.coarse > 10).clip(upper=2).ffill().bfill()
-    interpolated = Trial(index, trial.truth, trial.to).upsampled(method="linear", conserve=False)
+    interpolated = ScoredSeries(index, trial.truth, trial.to).upsampled(
+        method="linear", conserve=False
+    )
     results = {
         "clear-sky index, interpolated": interpolated * clear.truth.to_numpy(),
         "auto, location": trial.upsampled(location=PV_LIVE),
@@ -44,7 +45,7 @@ def with_clear_sky(case: str, ghi: pd.Series) -> Iterator[dict[str, Any]]:
     return _rows(case, trial, results)
 
 
-def _rows(case: str, trial: Trial, results: dict[str, Array]) -> Iterator[dict[str, Any]]:
+def _rows(case: str, trial: ScoredSeries, results: dict[str, Array]) -> Iterator[dict[str, Any]]:
     results = {"auto": trial.upsampled(), **results}
     truth = np.where(np.isnan(sum(results.values())), np.nan, trial.truth)
     linear = rmse(trial.upsampled(method="linear", conserve=False), truth)

@@ -9,45 +9,43 @@ import numpy as np
 import pandas as pd
 
 from finestep.resamplers import METHODS, draws
-from finestep.resamplers.methods import method_class
-from finestep.resamplers.scores import crps, mae, peak_bias, ramp_distance, rmse
-from finestep.resamplers.task import Array
+from finestep.resamplers.core import Array, crps, mae, method_class, peak_bias, ramp_distance, rmse
 
 from .. import peers
-from .trial import Trial
+from .series import ScoredSeries
 
 DRAWS = 20
 CLASSICAL = ("hold", "linear", "cubic", "pchip")
 
 
-def _noisy_spline(trial: Trial) -> Array:
+def _noisy_spline(trial: ScoredSeries) -> Array:
     rng = np.random.default_rng(0)
     noise = [peers.gaussian_noise(trial.values, trial.factor, rng).ravel() for _ in range(DRAWS)]
     return trial.upsampled(method="spline") + np.array(noise)
 
 
-def _delayed(trial: Trial) -> Array:
+def _delayed(trial: ScoredSeries) -> Array:
     """What a world sees with delay=1, held against the truth of the time that it arrives."""
     return np.r_[np.full(trial.factor, np.nan), trial.upsampled(lookahead=1)[: -trial.factor]]
 
 
 # Each gives the fine values, or several draws of them.
-CONTENDERS: dict[str, Callable[[Trial], Array]] = {
-    "hold": partial(Trial.upsampled, method="hold"),
-    "linear": partial(Trial.upsampled, method="linear", conserve=False),
+CONTENDERS: dict[str, Callable[[ScoredSeries], Array]] = {
+    "hold": partial(ScoredSeries.upsampled, method="hold"),
+    "linear": partial(ScoredSeries.upsampled, method="linear", conserve=False),
     "cubic": lambda t: peers.through_energy(t.values, t.factor).ravel(),
     "pchip": lambda t: peers.pchip(t.values, t.factor).ravel(),
     "denton": lambda t: peers.disaggregate(t.values, t.factor, "denton").ravel(),
     "chow-lin": lambda t: peers.disaggregate(t.values, t.factor, "chow-lin-opt").ravel(),
-    "spline": partial(Trial.upsampled, method="spline"),
-    "gp": partial(Trial.upsampled, method="gp"),
-    "gat": partial(Trial.upsampled, method="gat"),
-    "auto": Trial.upsampled,
-    "auto, lookahead 24": partial(Trial.upsampled, lookahead=24),
-    "auto, lookahead 1": partial(Trial.upsampled, lookahead=1),
-    "auto, lookahead 0": partial(Trial.upsampled, lookahead=0),
+    "spline": partial(ScoredSeries.upsampled, method="spline"),
+    "gp": partial(ScoredSeries.upsampled, method="gp"),
+    "gat": partial(ScoredSeries.upsampled, method="gat"),
+    "auto": ScoredSeries.upsampled,
+    "auto, lookahead 24": partial(ScoredSeries.upsampled, lookahead=24),
+    "auto, lookahead 1": partial(ScoredSeries.upsampled, lookahead=1),
+    "auto, lookahead 0": partial(ScoredSeries.upsampled, lookahead=0),
     "auto, lookahead 1, late": _delayed,
-    "spline, lookahead 0": partial(Trial.upsampled, method="spline", lookahead=0),
+    "spline, lookahead 0": partial(ScoredSeries.upsampled, method="spline", lookahead=0),
     "spline + noise": _noisy_spline,
     "realistic": lambda t: np.array(draws(t.coarse, t.to, DRAWS)),
 }
@@ -62,11 +60,11 @@ def _by_need(fine: bool) -> list[str]:
     return [name for name in METHODS if method_class(name).needs_fine == fine]
 
 
-def _fitted(method: str, trial: Trial) -> Array:
+def _fitted(method: str, trial: ScoredSeries) -> Array:
     return trial.upsampled(method=trial.fitted(method))
 
 
-def supervised(trial: Trial, **options: Any) -> dict[str, Callable[[Trial], Array]]:
+def supervised(trial: ScoredSeries, **options: Any) -> dict[str, Callable[[ScoredSeries], Array]]:
     """The contenders that learn from the trial's earlier part. `options` are those of `unet`."""
     unet = cache(partial(trial.fitted, "unet", **options))
     # csdi takes minutes for each series, and has a table of its own.
@@ -78,14 +76,14 @@ def supervised(trial: Trial, **options: Any) -> dict[str, Callable[[Trial], Arra
     }
 
 
-def score(trial: Trial, names: Iterable[str], **options: Any) -> Iterator[dict[str, Any]]:
+def score(trial: ScoredSeries, names: Iterable[str], **options: Any) -> Iterator[dict[str, Any]]:
     """A row for each method, and one for the best classical method on this series."""
     learners = supervised(trial, **options) if trial.earlier else {}
     contenders = CONTENDERS | learners
     truth, days = trial.truth.to_numpy(), trial.truth.index.normalize().asi8
     rows = {}
     for name in dict.fromkeys([*CLASSICAL, *names, "auto", *learners]):
-        contender = contenders.get(name, partial(Trial.upsampled, method=name))
+        contender = contenders.get(name, partial(ScoredSeries.upsampled, method=name))
         started = time.perf_counter()
         results = np.atleast_2d(contender(trial))
         rows[name] = {

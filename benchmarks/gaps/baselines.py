@@ -6,7 +6,7 @@ import sys
 import numpy as np
 import pandas as pd
 
-from finestep.resamplers.learning.training import seeded
+from finestep.resamplers.learning import seeded
 
 
 def pandas_linear(data: pd.Series) -> pd.Series:

@@ -8,9 +8,8 @@ import torch
 from sklearn.metrics import r2_score
 from torch import Tensor, nn
 
-from finestep.resamplers.learning.training import Objective, seeded, train
-from finestep.resamplers.progress import track
-from finestep.resamplers.scores import mae, rmse
+from finestep.resamplers.core import mae, rmse, track
+from finestep.resamplers.learning import Objective, seeded, train
 
 from ..setting import Setting
 
@@ -19,7 +18,7 @@ BATCH, RATE = 64, 1e-3
 
 
 @dataclass(frozen=True)
-class Design:
+class Architecture:
     cell: type[nn.LSTM] | type[nn.GRU]
     both_ways: bool = False
     layers: int = 1
@@ -27,27 +26,31 @@ class Design:
 
 
 DESIGNS = {
-    "LSTM": Design(nn.LSTM),
-    "BiLSTM": Design(nn.LSTM, both_ways=True),
-    "stacked LSTM": Design(nn.LSTM, layers=2),
-    "CNN-LSTM": Design(nn.LSTM, convolved=True),
-    "GRU": Design(nn.GRU),
-    "BiGRU": Design(nn.GRU, both_ways=True),
+    "LSTM": Architecture(nn.LSTM),
+    "BiLSTM": Architecture(nn.LSTM, both_ways=True),
+    "stacked LSTM": Architecture(nn.LSTM, layers=2),
+    "CNN-LSTM": Architecture(nn.LSTM, convolved=True),
+    "GRU": Architecture(nn.GRU),
+    "BiGRU": Architecture(nn.GRU, both_ways=True),
 }
 
 
 class Forecaster(nn.Module):
     """From a window of values to the next one."""
 
-    def __init__(self, design: Design) -> None:
+    def __init__(self, architecture: Architecture) -> None:
         super().__init__()
         convolution = nn.Sequential(nn.Conv1d(1, WIDTH, 3), nn.ReLU())
-        self.front = convolution if design.convolved else nn.Identity()
-        inputs = WIDTH if design.convolved else 1
-        self.cell = design.cell(
-            inputs, WIDTH, design.layers, batch_first=True, bidirectional=design.both_ways
+        self.front = convolution if architecture.convolved else nn.Identity()
+        inputs = WIDTH if architecture.convolved else 1
+        self.cell = architecture.cell(
+            inputs,
+            WIDTH,
+            architecture.layers,
+            batch_first=True,
+            bidirectional=architecture.both_ways,
         )
-        self.head = nn.Linear(WIDTH * (1 + design.both_ways), 1)
+        self.head = nn.Linear(WIDTH * (1 + architecture.both_ways), 1)
 
     def forward(self, window: Tensor) -> Tensor:
         states, _ = self.cell(self.front(window[:, None]).transpose(1, 2))
@@ -55,28 +58,32 @@ class Forecaster(nn.Module):
         return self.head(torch.cat([states[:, -1, :WIDTH], states[:, 0, WIDTH:]], 1))[:, 0]
 
 
-def compare(lessons: dict[str, pd.Series], test: pd.Series, setting: Setting) -> pd.DataFrame:
-    """Each forecaster's scores on `test` after each of `lessons`, with their spread over seeds.
+def compare(training_sets: dict[str, pd.Series], test: pd.Series, setting: Setting) -> pd.DataFrame:
+    """Each forecaster's scores on `test` after each training set, and their spread over seeds.
 
-    Missing rows are left out of a lesson, which closes it up, as the paper says is usual.
+    Missing rows are left out of a training set, which closes it up, as the paper says is usual.
     """
-    peak = min(lesson.max() for lesson in lessons.values())
+    peak = min(training_set.max() for training_set in training_sets.values())
     exam = _windows(test / peak)
     exam = exam[~exam.isnan().any(1)]
     truth = exam[:, -1].numpy() * peak
-    runs = list(product(DESIGNS, lessons, range(setting.pick(2, 3, 5))))
-    # All lessons get as many batches as the longest, so that none wins by training for longer.
-    batches = setting.pick(0.02, 2, 50) * max(lesson.count() for lesson in lessons.values()) / BATCH
+    runs = list(product(DESIGNS, training_sets, range(setting.pick(2, 3, 5))))
+    # All sets get as many batches as the longest, so that none wins by training for longer.
+    batches = (
+        setting.pick(0.02, 2, 50)
+        * max(training_set.count() for training_set in training_sets.values())
+        / BATCH
+    )
     rows = []
-    for name, lesson, seed in track(runs, "Training forecasters", len(runs)):
-        windows = _windows(lessons[lesson].dropna() / peak)
+    for name, training_set, seed in track(runs, "Training forecasters", len(runs)):
+        windows = _windows(training_sets[training_set].dropna() / peak)
         with seeded(seed):
             network = _trained(DESIGNS[name], windows, max(round(batches), 1))
         with torch.no_grad():
             forecast = network(exam[:, :-1]).numpy() * peak
         scores = {"mae": mae(forecast, truth), "rmse": rmse(forecast, truth)}
         rows.append(
-            {"model": name, "trained_on": lesson, **scores, "r2": r2_score(truth, forecast)}
+            {"model": name, "trained_on": training_set, **scores, "r2": r2_score(truth, forecast)}
         )
     table = pd.DataFrame(rows).groupby(["model", "trained_on"], sort=False).agg(["mean", "std"])
     return table.set_axis([f"{score}_{what}" for score, what in table], axis=1).reset_index()
@@ -86,8 +93,8 @@ def _windows(series: pd.Series) -> Tensor:
     return torch.tensor(series.to_numpy("float32")).unfold(0, WINDOW + 1, 1)
 
 
-def _trained(design: Design, windows: Tensor, batches: int) -> Forecaster:
-    network = Forecaster(design)
+def _trained(architecture: Architecture, windows: Tensor, batches: int) -> Forecaster:
+    network = Forecaster(architecture)
     order = chain.from_iterable(torch.randperm(len(windows)).split(BATCH) for _ in count())
 
     def loss() -> Tensor:

@@ -10,8 +10,7 @@ import numpy as np
 import pandas as pd
 
 from finestep.resamplers import GAP_METHODS, fill_gaps, fit
-from finestep.resamplers.progress import track
-from finestep.resamplers.scores import ramp_distance
+from finestep.resamplers.core import ramp_distance, track
 
 from ..setting import Setting
 from . import baselines

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from finestep.resamplers.gaps.runs import Runs
+from finestep.resamplers.gaps import Runs
 
 SHARE = 0.14
 USUAL = (1, 4, 16, 96, 288)

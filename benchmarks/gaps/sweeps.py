@@ -6,8 +6,7 @@ from typing import Any
 import pandas as pd
 
 from finestep.resamplers import fit
-from finestep.resamplers.progress import track
-from finestep.resamplers.scores import rmse
+from finestep.resamplers.core import rmse, track
 
 from ..setting import Setting
 from .baselines import pandas_linear

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from finestep.resamplers.scores import mae, rmse
+from finestep.resamplers.core import mae, rmse
 from finestep.scenarios.case import rural_case
 from finestep.scenarios.figures import battery_kw
-from finestep.scenarios.study import trained
+from finestep.scenarios.training import trained
 from finestep.scenarios.world import hourly_profiles, simulate
 
 from ..parallel import Row, rows_of

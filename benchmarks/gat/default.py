@@ -9,12 +9,12 @@ import pandas as pd
 from scipy.stats import ttest_1samp
 
 from finestep.resamplers import fit
-from finestep.resamplers.gat import Gat
-from finestep.resamplers.scores import rmse
+from finestep.resamplers.core import rmse
+from finestep.resamplers.upsamplers.gat import Gat
 from finestep.scenarios.case import rural_case
 from finestep.scenarios.world import hourly_profiles
 
-from ..accuracy.trial import HOURLY, Trial, scored_trials
+from ..accuracy.series import HOURLY, ScoredSeries, scored_series
 from ..parallel import Row, rows_of
 from ..setting import Setting
 from .protocol import over_seeds
@@ -40,7 +40,7 @@ PARTS: dict[str, dict[str, Any]] = {
 
 
 def against_untrained(setting: Setting) -> dict[str, pd.DataFrame]:
-    trials = scored_trials(setting, HOURLY)
+    trials = scored_series(setting, HOURLY)
     cases = [(labels["family"], trial, "untrained", 0) for labels, trial in trials]
     cases += [
         (*case[:2], "default", seed) for case in cases for seed in range(setting.pick(2, 5, 12))
@@ -53,14 +53,14 @@ def parts(setting: Setting) -> dict[str, pd.DataFrame]:
     cases = []
     for family, (name, column, to) in CHOOSING.items():
         measured = setting.measured(f"train/{name}").iloc[:, column]
-        trial = Trial.of(measured[measured.index[-1] - pd.Timedelta(days=days) :], "1h", to)
+        trial = ScoredSeries.of(measured[measured.index[-1] - pd.Timedelta(days=days) :], "1h", to)
         chosen = list(PARTS)[: setting.pick(3, None, None)]
         cases += [(family, trial, part, seed) for part in chosen for seed in range(seeds)]
     table = _against(rows_of(_run, cases, "Training"), "default")
     return {"gat_parts": table[table.family == "all"].drop(columns="family")}
 
 
-def _run(family: str, trial: Trial, part: str, seed: int) -> Iterator[Row]:
+def _run(family: str, trial: ScoredSeries, part: str, seed: int) -> Iterator[Row]:
     started = time.perf_counter()
     model = fit("gat", trial.coarse, trial.to, seed=seed, **PARTS[part])
     seconds = time.perf_counter() - started

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from finestep.resamplers import draws, fit
-from finestep.resamplers.scores import crps, mae
+from finestep.resamplers.core import crps, mae
 
-from ..accuracy.trial import HOURLY, Trial, scored_trials
+from ..accuracy.series import HOURLY, ScoredSeries, scored_series
 from ..parallel import Row, rows_of
 from ..setting import Setting
 
@@ -17,13 +17,13 @@ DRAWS = 8
 
 def run(setting: Setting) -> dict[str, pd.DataFrame]:
     steps = setting.pick(5, 1000, 10_000)
-    cases = [(labels["family"], trial, steps) for labels, trial in scored_trials(setting, HOURLY)]
+    cases = [(labels["family"], trial, steps) for labels, trial in scored_series(setting, HOURLY)]
     table = rows_of(_run, cases, "Training").groupby("family", sort=False).mean()
     table.loc["all"] = table.mean()
     return {"csdi": table.reset_index()}
 
 
-def _run(family: str, trial: Trial, steps: int) -> Iterator[Row]:
+def _run(family: str, trial: ScoredSeries, steps: int) -> Iterator[Row]:
     half = len(trial.coarse) // 2
     known, later = trial.truth.iloc[: half * trial.factor], trial.coarse.iloc[half:]
     truth = trial.truth.iloc[half * trial.factor :]

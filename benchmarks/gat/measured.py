@@ -12,13 +12,13 @@ from scipy.stats import ttest_rel
 from finestep import resamplers
 from finestep.adapters.cache import cache_path, cached
 from finestep.resamplers import downsample
-from finestep.resamplers.gat.settings import ATTENTIONS
-from finestep.resamplers.model import read_model, write_model
+from finestep.resamplers.core import SavedModel
+from finestep.resamplers.upsamplers.gat import ATTENTIONS
 
-from ..accuracy.trial import IRRADIANCE
+from ..accuracy.series import IRRADIANCE
 from ..parallel import Row, rows_of
 from ..setting import Setting
-from .protocol import STATIC, Days, beside_published, over_seeds, paper_recipe, scored
+from .protocol import STATIC, DayWindows, beside_published, over_seeds, paper_recipe, scored
 
 POINTS, FACTOR = 97, 3
 # For each of the paper's data sets: what stands in for it, its files, and the fine step. Where
@@ -79,24 +79,24 @@ def _runs(setting: Setting) -> pd.DataFrame:
     return cached(
         cache_path("gat1", inputs, code, ["torch"]),
         lambda: rows_of(_run, cases, "Training"),
-        lambda runs, path: write_model(path, "runs", runs.to_dict("list"), {}),
-        lambda path: pd.DataFrame(read_model(path)[1]),
+        lambda runs, path: SavedModel("cache", "runs", runs.to_dict("list"), {}).write(path),
+        lambda path: pd.DataFrame(SavedModel.read(path).settings),
     )
 
 
-def _days(setting: Setting, files: tuple[str, ...], step: str) -> Days:
+def _days(setting: Setting, files: tuple[str, ...], step: str) -> DayWindows:
     frames = [downsample(setting.measured(f"test/{name}"), step) for name in files]
     parts = [
-        Days.of(column, FACTOR, POINTS)
+        DayWindows.of(column, FACTOR, POINTS)
         for frame in frames
         for name, column in frame.items()
         if "tilted" not in name
     ]
     windows = np.concatenate([part.truth for part in parts])[: setting.pick(10, None, None)]
-    return Days(windows, FACTOR, parts[0].fine_step)
+    return DayWindows(windows, FACTOR, parts[0].fine_step)
 
 
-def _run(setting: Setting, data: str, days: Days, seed: int) -> Iterator[Row]:
+def _run(setting: Setting, data: str, days: DayWindows, seed: int) -> Iterator[Row]:
     parts = days.split(0.7, np.random.default_rng(seed).permutation(len(days.truth)))
     train = parts["train"]
     rows = [row for name, options in STATIC.items() for row in scored(parts, name, **options)]

@@ -9,14 +9,14 @@ from finestep.scenarios.case import RURAL
 
 from ..parallel import Row, rows_of
 from ..setting import Setting
-from .protocol import STATIC, Days, beside_published, over_seeds, paper_recipe, scored
+from .protocol import STATIC, DayWindows, beside_published, over_seeds, paper_recipe, scored
 
 KEYS = ["data", "split", "method"]
 
 
-def profile_days() -> dict[str, dict[str, Days]]:
+def profile_days() -> dict[str, dict[str, DayWindows]]:
     profiles = read_feeder(RURAL).profiles.drop(columns="PV8")  # not in the paper
-    return {name: Days.of(column, 4, 25).split(0.6) for name, column in profiles.items()}
+    return {name: DayWindows.of(column, 4, 25).split(0.6) for name, column in profiles.items()}
 
 
 def table2(setting: Setting) -> dict[str, pd.DataFrame]:
@@ -31,7 +31,7 @@ def table2(setting: Setting) -> dict[str, pd.DataFrame]:
     }
 
 
-def _run(setting: Setting, data: str, parts: dict[str, Days], seed: int) -> Iterator[Row]:
+def _run(setting: Setting, data: str, parts: dict[str, DayWindows], seed: int) -> Iterator[Row]:
     train = parts["train"]
     rows = [row for name, options in STATIC.items() for row in scored(parts, name, **options)]
     for attention in ("S+C", "S_C"):

@@ -9,9 +9,8 @@ import numpy as np
 import pandas as pd
 
 from finestep.resamplers import Model, fit, upsample
-from finestep.resamplers.learning.windows import window_scale
-from finestep.resamplers.scores import pcc, rmse
-from finestep.resamplers.task import Array
+from finestep.resamplers.core import Array, pcc, rmse
+from finestep.resamplers.learning import window_scale
 
 from ..parallel import Row
 from ..setting import Setting
@@ -26,7 +25,7 @@ STATIC: dict[str, dict[str, Any]] = {
 
 
 @dataclass(frozen=True)
-class Days:
+class DayWindows:
     """Windows of true samples (windows, points). A method sees every `factor`-th."""
 
     truth: Array
@@ -34,17 +33,17 @@ class Days:
     fine_step: pd.Timedelta
 
     @classmethod
-    def of(cls, series: pd.Series, factor: int, coarse_points: int) -> "Days":
+    def of(cls, series: pd.Series, factor: int, coarse_points: int) -> "DayWindows":
         points = (coarse_points - 1) * factor + 1
         windows = series.to_numpy()[: len(series) // points * points].reshape(-1, points)
         return cls(windows[~np.isnan(windows).any(1)], factor, series.index[1] - series.index[0])
 
-    def split(self, train_share: float, order: Array | None = None) -> dict[str, "Days"]:
+    def split(self, train_share: float, order: Array | None = None) -> dict[str, "DayWindows"]:
         """Both shares are rounded down, as in the paper, so a last window may be left over."""
         windows = self.truth if order is None else self.truth[order]
         train, test = (int(len(windows) * share) for share in (train_share, 1 - train_share))
         parts = {"train": windows[:train], "test": windows[train : train + test]}
-        return {name: Days(part, self.factor, self.fine_step) for name, part in parts.items()}
+        return {name: DayWindows(part, self.factor, self.fine_step) for name, part in parts.items()}
 
     def frame(self, every: int = 1) -> pd.DataFrame:
         """A column for each window."""
@@ -67,7 +66,7 @@ class Days:
         return np.where(half > 0, (windows - centre) / np.where(half > 0, half, 1), -1)
 
 
-def scored(parts: dict[str, Days], name: str, **options: Any) -> Iterator[Row]:
+def scored(parts: dict[str, DayWindows], name: str, **options: Any) -> Iterator[Row]:
     for split, days in parts.items():
         ours, truth = days.scaled(days.restored(**options)), days.scaled(days.truth)
         yield {"split": split, "method": name, "rmse": rmse(ours, truth), "pcc": pcc(ours, truth)}

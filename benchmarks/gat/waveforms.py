@@ -14,14 +14,22 @@ from torch import Tensor, nn
 
 from finestep.adapters.output import plots
 from finestep.adapters.output.page import Section, write_page
-from finestep.resamplers.learning.attention import Attention, Residual, feed_forward, sinusoids
-from finestep.resamplers.learning.training import Objective, adam, as_tensor, seeded, train
-from finestep.resamplers.scores import mae, pcc, rmse
-from finestep.resamplers.task import Array
+from finestep.resamplers.core import Array, mae, pcc, rmse
+from finestep.resamplers.learning import (
+    Attention,
+    Objective,
+    Residual,
+    adam,
+    as_tensor,
+    feed_forward,
+    seeded,
+    sinusoids,
+    train,
+)
 
 from ..parallel import Row, rows_of
 from ..setting import Setting
-from .protocol import STATIC, Days, beside_published, over_seeds
+from .protocol import STATIC, DayWindows, beside_published, over_seeds
 
 WIDTH, POINTS, FACTOR = 32, 97, 4
 SHAPES: dict[str, Callable[[Array], Array]] = {
@@ -59,7 +67,7 @@ class Tcn(nn.Module):
         return channels.mT
 
 
-class Transformer(nn.Module):
+class PlainTransformer(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         blocks = [b for _ in range(2) for b in (Attention(WIDTH, 4), feed_forward(WIDTH, WIDTH))]
@@ -69,14 +77,14 @@ class Transformer(nn.Module):
         return self.layers(tokens + sinusoids(torch.arange(POINTS) / 2, WIDTH))
 
 
-NETWORKS = {"TCN": Tcn, "LSTM": Lstm, "TF": Transformer}
+NETWORKS = {"TCN": Tcn, "LSTM": Lstm, "TF": PlainTransformer}
 
 
-def waves(shape: str, count: int, rng: np.random.Generator) -> Days:
+def waves(shape: str, count: int, rng: np.random.Generator) -> DayWindows:
     periods, phase = rng.uniform((1, 0), (3, 1), (count, 2)).T[..., None]
     angle = 2 * np.pi * (periods * np.linspace(0, 1, POINTS) + phase)
     size = rng.uniform(0.5, 1, (count, 1)) * rng.choice([-1, 1], (count, 1))
-    return Days(size * SHAPES[shape](angle), FACTOR, pd.Timedelta("15min"))
+    return DayWindows(size * SHAPES[shape](angle), FACTOR, pd.Timedelta("15min"))
 
 
 def table4(setting: Setting) -> dict[str, pd.DataFrame]:
@@ -110,8 +118,10 @@ def _run(name: str, seed: int, steps: int) -> Iterator[Row]:
         yield labels | scores | {"example": ours[0], "truth": days.truth[0]}
 
 
-def _learn(name: str, seed: int, steps: int, rng: np.random.Generator) -> Callable[[Days], Array]:
-    def inputs(days: Days) -> Tensor:
+def _learn(
+    name: str, seed: int, steps: int, rng: np.random.Generator
+) -> Callable[[DayWindows], Array]:
+    def inputs(days: DayWindows) -> Tensor:
         return as_tensor(days.restored(**STATIC["Linear"]))[..., None]
 
     def loss() -> Tensor:

@@ -8,15 +8,16 @@ import pandas as pd
 
 from finestep.adapters.output.folder import prepare_folder
 from finestep.adapters.output.tables import as_markdown, print_table
-from finestep.resamplers.atomic import atomic_path
+from finestep.resamplers.core import atomic_path
 
 from ..setting import Setting
 
 
 def run(setting: Setting) -> dict[str, pd.DataFrame]:
     # Workers import this package too, and need none of these.
-    from . import cluster, parts, record, report, scoring
+    from . import cluster, record, report, scoring
     from .study import Study
+    from .tables import all_runs
 
     options, store = setting.study, setting.out / "mpc_runs"
     if options.readme is not None:
@@ -26,7 +27,7 @@ def run(setting: Setting) -> dict[str, pd.DataFrame]:
         print(note, file=sys.stderr)
     prepare_folder(store)
     whole = record.record(study)
-    paths = {run: store / f"{record.run_key(run, whole)}.parquet" for run in parts.all_runs(study)}
+    paths = {run: store / f"{record.run_key(run, whole)}.parquet" for run in all_runs(study)}
     if stored := sum(path.is_file() for path in paths.values()):
         print(f"Resuming: {stored} of {len(paths)} runs are in {store}.", file=sys.stderr)
     errors = cluster.execute(study, paths, options)
@@ -50,7 +51,7 @@ def run(setting: Setting) -> dict[str, pd.DataFrame]:
             scratch.write_text(text, encoding="utf-8")
     # A user's code may read files that no hash covers, so its runs only outlive an interruption.
     for each, path in paths.items():
-        its_own = study.methods.get(each.method), study.controllers.get(each.controller)
-        if any(own is not None and own.is_code for own in its_own):
+        user_code = study.methods.get(each.method), study.controllers.get(each.controller)
+        if any(code is not None and code.is_code for code in user_code):
             path.unlink()
     return tables

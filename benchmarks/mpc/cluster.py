@@ -16,8 +16,7 @@ from distributed import Client, Future, KilledWorker, LocalCluster, as_completed
 from threadpoolctl import threadpool_limits
 
 from finestep.resamplers import InputError
-from finestep.resamplers.atomic import atomic_path
-from finestep.resamplers.progress import track
+from finestep.resamplers.core import atomic_path, track
 
 from ..setting import StudyOptions
 from . import tasks

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from finestep.scenarios.moment import HORIZON, week_numbers
+from finestep.scenarios.observation import HORIZON, week_numbers
 
 VERSION = 1  # raise it with any change that makes figures incomparable
 SEEDS = {"quick": 1, "standard": 2, "paper": 10}  # of a method that draws

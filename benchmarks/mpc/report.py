@@ -11,11 +11,11 @@ from finestep.adapters.output import plots
 from finestep.adapters.output.page import Section, write_page
 from finestep.adapters.output.tables import as_latex, as_markdown, format_cell
 from finestep.resamplers import InputError
-from finestep.resamplers.atomic import atomic_path
+from finestep.resamplers.core import atomic_path
 from finestep.scenarios.report import HEADINGS as SCENARIO_HEADINGS
 
-from .parts import PARTS, Part
 from .scoring import SEASONS
+from .tables import STUDY_TABLES, StudyTable
 
 Tables = Mapping[str, pd.DataFrame]
 TITLE = "How upsampling error becomes control error and grid error"
@@ -92,7 +92,7 @@ def headline(tables: Tables) -> pd.DataFrame:
         rows = rows[rows.controller.isin(["default", "none"])]
         return rows.set_index("method").reindex(columns=[figure])[figure]
 
-    ratio = PARTS["mpc"].ratio
+    ratio = STUDY_TABLES["mpc"].ratio
     columns = {
         f"battery error over linear's, {_PV[lead]}": column("mpc", ratio, lead),
         "the same, causal": column("mpc", ratio, lead, "causal"),
@@ -119,26 +119,30 @@ def finding(tables: Tables) -> str:
     )
 
 
-def brief(table: pd.DataFrame, part: Part, figures: list[str] | None = None) -> pd.DataFrame:
+def brief(
+    table: pd.DataFrame, definition: StudyTable, figures: list[str] | None = None
+) -> pd.DataFrame:
     """What fits on a page. The ratio has its 95 % interval in brackets."""
-    names = list(part.varies)
+    names = list(definition.varies)
     if "controller" not in names and table.controller.nunique() > 1:
         names.append("controller")
-    shown = table.reindex(columns=[*names, *(figures or part.shown)]).dropna(axis=1, how="all")
+    shown = table.reindex(columns=[*names, *(figures or definition.shown)]).dropna(
+        axis=1, how="all"
+    )
     if figures is None:
-        shown[part.ratio] = _ratios(table, part)
+        shown[definition.ratio] = _ratios(table, definition)
     if (table.status == "failed").any():
         shown["status"] = table.status
     return _headed(shown)
 
 
-def _ratios(table: pd.DataFrame, part: Part) -> list[str]:
-    cells = _interval(table, part).map(format_cell).to_numpy()
+def _ratios(table: pd.DataFrame, definition: StudyTable) -> list[str]:
+    cells = _interval(table, definition).map(format_cell).to_numpy()
     return [f"{mid} ({low} to {high})" if low != high else mid for mid, low, high in cells]
 
 
-def _interval(table: pd.DataFrame, part: Part) -> pd.DataFrame:
-    return table.reindex(columns=[part.ratio + end for end in ("", "_low", "_high")])
+def _interval(table: pd.DataFrame, definition: StudyTable) -> pd.DataFrame:
+    return table.reindex(columns=[definition.ratio + end for end in ("", "_low", "_high")])
 
 
 def _whole(table: pd.DataFrame, pv: str) -> pd.DataFrame:
@@ -151,14 +155,17 @@ def _headed(table: pd.DataFrame) -> pd.DataFrame:
 
 def _sections(tables: Tables) -> Iterator[Section]:
     for pv in tables["mpc"].pv.unique():
-        for name, part in PARTS.items():
+        for name, definition in STUDY_TABLES.items():
             if (rows := _whole(tables[name], pv)).empty:
                 continue
             days = f"{rows.days.max():.0f} days. " if "days" in rows else ""
             credit = f" {_CREDIT.get(pv, '')}" if name == "mpc" else ""
             figures = list(_figures(name, rows[rows.status == "done"]))
             yield Section(
-                f"{part.title}, {_PV[pv]}", days + part.text + credit, brief(rows, part), figures
+                f"{definition.title}, {_PV[pv]}",
+                days + definition.text + credit,
+                brief(rows, definition),
+                figures,
             )
             if name == "mpc":
                 yield from _more_of_main(tables[name][tables[name].pv == pv], pv)
@@ -171,40 +178,42 @@ def _sections(tables: Tables) -> Iterator[Section]:
 
 
 def _more_of_main(table: pd.DataFrame, pv: str) -> Iterator[Section]:
-    part, rows = PARTS["mpc"], _whole(table, pv)
+    definition, rows = STUDY_TABLES["mpc"], _whole(table, pv)
     yield Section(
         f"The bill and the grid, {_PV[pv]}",
         "The same runs. The study solves the grid on the upsampled profiles, with the same "
         "battery powers.",
-        brief(rows, part, _OUTCOMES),
+        brief(rows, definition, _OUTCOMES),
     )
-    names = [*part.varies, "controller"]
-    ratios = table.assign(ratio=_ratios(table, part)).pivot(
+    names = [*definition.varies, "controller"]
+    ratios = table.assign(ratio=_ratios(table, definition)).pivot(
         index=names, columns="period", values="ratio"
     )
     seasons = [season for season in SEASONS if season in ratios]
     yield Section(
         f"By season, {_PV[pv]}",
         "Battery RMSE over linear's. Winter is January, February and December.",
-        brief(rows[rows.method != "truth"].join(ratios, on=names), part, seasons),
+        brief(rows[rows.method != "truth"].join(ratios, on=names), definition, seasons),
     )
 
 
 def _figures(name: str, rows: pd.DataFrame) -> Iterator[Any]:
-    part = PARTS[name]
+    definition = STUDY_TABLES[name]
     rows = rows[rows.controller.isin(["default", "none"]) & (rows.method != "truth")]
     if rows.empty:
         return
     if name in ("mpc_steps", "mpc_sizes"):
-        swept = part.varies[0]
+        swept = definition.varies[0]
         for figure in ("battery_rmse_kw", "regret_percent"):
             lines = {key: each.set_index(swept)[figure] for key, each in rows.groupby("method")}
             plot = plots.lines(lines, _HEADINGS[figure], x_title=swept.replace("_", " "))
             yield plot.update_xaxes(type="category")
-    elif not part.sampled:
+    elif not definition.sampled:
         for lookahead, each in rows.groupby(rows.get("lookahead", lambda _: "full"), sort=False):
-            mid, low, high = (bar for _, bar in _interval(each.set_index("method"), part).items())
-            yield plots.intervals(mid, low, high, _HEADINGS[part.ratio], lookahead)
+            mid, low, high = (
+                bar for _, bar in _interval(each.set_index("method"), definition).items()
+            )
+            yield plots.intervals(mid, low, high, _HEADINGS[definition.ratio], lookahead)
 
 
 def _provenance(tables: Tables, record: dict[str, Any]) -> Section:

@@ -11,12 +11,12 @@ import numpy as np
 import pandas as pd
 
 from finestep.scenarios.figures import by_day, of_totals
-from finestep.scenarios.moment import week_numbers
+from finestep.scenarios.observation import week_numbers
 
 from ..gat.protocol import published
-from .parts import PARTS, Part
 from .protocol import VERSION, Run
 from .study import Study
+from .tables import STUDY_TABLES, StudyTable
 
 SEASONS = ("winter", "spring", "summer", "autumn")
 RESAMPLES, QUANTILES = 2000, (0.025, 0.975)
@@ -35,16 +35,20 @@ def tables(study: Study, paths: Mapping[Run, Path]) -> dict[str, pd.DataFrame]:
         return [by_day(each, truth, case) for each in runs]
 
     result, intervals = {}, []
-    for name, part in PARTS.items():
+    for name, definition in STUDY_TABLES.items():
         rows = []
-        for run in part.runs(study):
+        for run in definition.runs(study):
             fields = asdict(run)
-            label = {key: fields[key] for key in dict.fromkeys(["pv", *part.varies, "controller"])}
+            label = {
+                key: fields[key] for key in dict.fromkeys(["pv", *definition.varies, "controller"])
+            }
             if not days(run):
                 rows.append(label | {"period": "all", "status": "failed"})
-            for period, row, differences in _rows(part, days(run), days(part.partner(run))):
+            for period, row, differences in _rows(
+                definition, days(run), days(definition.partner(run))
+            ):
                 rows.append(label | {"period": period, "status": "done"} | row)
-                if period == "all" and run != part.partner(run):
+                if period == "all" and run != definition.partner(run):
                     intervals += [{"table": name} | fields | each for each in differences]
         result[name] = pd.DataFrame(rows).assign(protocol=VERSION)
     pairs = pd.DataFrame(intervals).drop(columns=["seed", "sampled"], errors="ignore")
@@ -52,14 +56,14 @@ def tables(study: Study, paths: Mapping[Run, Path]) -> dict[str, pd.DataFrame]:
 
 
 def _rows(
-    part: Part, seeds: list[pd.DataFrame], partner: list[pd.DataFrame]
+    definition: StudyTable, seeds: list[pd.DataFrame], partner: list[pd.DataFrame]
 ) -> Iterator[tuple[str, Row, list[Row]]]:
     """For all days and for each season: the figures, and their differences from the partner's."""
     if not seeds:
         return
     index = seeds[0].index
     season = np.array(SEASONS)[index.month % 12 // 3]
-    periods = {"all": season != ""} | {s: season == s for s in SEASONS if not part.sampled}
+    periods = {"all": season != ""} | {s: season == s for s in SEASONS if not definition.sampled}
     for period, chosen in periods.items():
         if not chosen.any():
             continue
@@ -70,8 +74,8 @@ def _rows(
         if partner:
             theirs = _resampled(partner, chosen)
             with np.errstate(divide="ignore", invalid="ignore"):
-                ratio = np.abs(ours[part.figure] / theirs[part.figure])
-            row |= _with_interval(part.ratio, ratio)
+                ratio = np.abs(ours[definition.figure] / theirs[definition.figure])
+            row |= _with_interval(definition.ratio, ratio)
             differences = [
                 {"figure": key} | _with_interval("difference", ours[key] - theirs[key])
                 for key in (ours if period == "all" else ())

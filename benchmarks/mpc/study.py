@@ -7,16 +7,16 @@ import numpy as np
 import pandas as pd
 
 from finestep.resamplers import METHODS, InputError, Model
-from finestep.resamplers.errors import check_choice
-from finestep.resamplers.methods import method_class
+from finestep.resamplers.core import method_class
 from finestep.scenarios.case import RURAL, Case, grid_case
 from finestep.scenarios.controllers import CONTROLLERS
 from finestep.scenarios.measured_pv import onto_year
-from finestep.scenarios.moment import HORIZON
+from finestep.scenarios.observation import HORIZON
+from finestep.scenarios.study import method_names
 
 from ..setting import PRICE_FILE, PV_FILE, MissingDataError, Setting
-from .own import Own, is_random, own
 from .protocol import SEEDS, usable
+from .user_code import UserCode, is_random, load_user_code
 
 _DOWNLOAD = "Get it with: python -m finestep.benchmarks.download --data DIR"
 
@@ -27,18 +27,16 @@ class Study:
     grid: str
     cases: dict[str, Case]  # by their PV, the measured first
     built_in: list[str]  # methods
-    methods: dict[str, Own]
-    controllers: dict[str, Own]
+    methods: dict[str, UserCode]
+    controllers: dict[str, UserCode]
     notes: list[str]  # what is skipped, added or slow
 
     @classmethod
     def of(cls, setting: Setting) -> "Study":
         options = setting.study
-        built_in = (options.methods or ",".join(METHODS)).lower().replace(",", " ").split()
-        for name in built_in:
-            check_choice("method", name, ["truth", *METHODS])
-        methods = _named(options.own_methods, ["truth", *METHODS])
-        controllers = _named(options.own_controllers, list(CONTROLLERS))
+        built_in = method_names(options.methods or METHODS, variants=())
+        methods = _named(options.user_methods, ["truth", *METHODS])
+        controllers = _named(options.user_controllers, list(CONTROLLERS))
         if saved := [each.name for each in controllers.values() if not each.is_code]:
             raise InputError(f"{saved[0]!r} is a model, not a controller. Give it as --method.")
         grid = options.grid or RURAL
@@ -70,9 +68,9 @@ class Study:
         return True
 
 
-def _named(texts: tuple[str, ...], taken: list[str]) -> dict[str, Own]:
-    named: dict[str, Own] = {}
-    for each in map(own, texts):
+def _named(texts: tuple[str, ...], taken: list[str]) -> dict[str, UserCode]:
+    named: dict[str, UserCode] = {}
+    for each in map(load_user_code, texts):
         if each.name in named or each.name in taken:
             raise InputError(f"The name {each.name!r} is taken. Put another before it, as NAME=.")
         named[each.name] = each

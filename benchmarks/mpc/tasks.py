@@ -11,57 +11,57 @@ import numpy as np
 import pandas as pd
 
 from finestep.resamplers import InputError, Model, downsample, draws, upsample
-from finestep.resamplers.methods import method_class
 from finestep.scenarios.case import Case
 from finestep.scenarios.controllers import CONTROLLERS
-from finestep.scenarios.moment import Control, Outlook, Site
-from finestep.scenarios.study import method_options, trained
+from finestep.scenarios.observation import Control, ProfileForecast, Site
+from finestep.scenarios.study import method_options
+from finestep.scenarios.training import fitted, needs_hold_out, training_data, trains
 from finestep.scenarios.world import simulate
 
-from .own import Own, is_random, learns
 from .protocol import CAUSAL_PAST, CONTEXT, Run, halves, spans
+from .user_code import UserCode, is_random, learns
 
-Method = str | Own
+Method = str | UserCode
 _QUICK = {"csdi": {"visits": 1}, "gat": {"phases": 1}}
 
 
 def folds(method: Method, lookahead: str) -> list[int | None]:
     """The halves that a method trains on. None stands for all coarse values."""
-    if isinstance(method, Own):
+    if isinstance(method, UserCode):
         return [1, 0] if learns(method.fresh()) else []
-    kind = method_class(method)
-    if kind.needs_fine or (kind.trains_itself and lookahead == "causal"):
+    if needs_hold_out(method, causal=lookahead == "causal"):
         return [1, 0]
-    return [None] if kind.trains_itself else []
+    return [None] if trains(method) else []
 
 
 def train(case: Case, method: Method, step: str, fold: int | None, size: str) -> Any:
-    fine = _steady(case)
-    fine = fine if fold is None else fine.loc[halves(fine.index)[fold]]
-    coarse = downsample(fine, step)
-    if isinstance(method, Own):
+    profiles, scored = _steady(case), None
+    if fold is not None:
+        other_half = halves(profiles.index)[1 - fold]
+        scored = profiles.index.slice_indexer(other_half.start, other_half.stop)
+    if isinstance(method, UserCode):
         _seed_globals(0)
-        return Own.of(method.name, method.fresh()(coarse, fine.copy()))
+        return UserCode.of(method.name, method.fresh()(*training_data(profiles, step, scored)))
     options = {"steps": 2} | _QUICK.get(method, {}) if size == "quick" else {}
-    return trained(method, coarse, fine if method_class(method).needs_fine else None, **options)
+    return fitted(method, profiles, step, scored, **options)
 
 
-def estimate(case: Case, method: Method, run: Run, *fitted: Any) -> pd.DataFrame:
+def estimate(case: Case, method: Method, run: Run, *models: Any) -> pd.DataFrame:
     """The upsampled profiles. Of two fitted models, each does the half that it has not seen."""
     truth = _steady(case)
     coarse = downsample(truth, run.step)
-    if len(fitted) == 2:
+    if len(models) == 2:
         first, second = halves(truth.index)
         known = coarse.loc[: first.stop + CONTEXT], coarse.loc[second.start - CONTEXT :]
-        parts = (_upsampled(each, model, run) for each, model in zip(known, fitted, strict=True))
+        parts = (_upsampled(each, model, run) for each, model in zip(known, models, strict=True))
         fine = pd.concat(part.loc[half] for part, half in zip(parts, (first, second), strict=True))
     else:
-        fine = _upsampled(coarse, fitted[0] if fitted else method, run)
+        fine = _upsampled(coarse, models[0] if models else method, run)
     return fine.set_axis(case.feeder.profiles.index)
 
 
 def simulate_run(
-    case: Case, run: Run, size: str, own_controller: Own | None, fine: pd.DataFrame | None
+    case: Case, run: Run, size: str, user_controller: UserCode | None, fine: pd.DataFrame | None
 ) -> pd.DataFrame:
     truth = case.feeder.profiles
     profiles = truth if fine is None else fine
@@ -69,11 +69,11 @@ def simulate_run(
         exact = truth.columns[(case.feeder.sizes_kw < 0) == (run.upsampled == "load")]
         profiles = profiles.assign(**truth[exact])
     possible = draws(downsample(_steady(case), run.step), "15min", run.draws) if run.draws else ()
-    outlook = Outlook(profiles, run.forecast == "persistence", run.measures, possible)
+    forecast = ProfileForecast(profiles, run.forecast == "persistence", run.measures, possible)
     case = case.with_battery_size(run.battery_size)
-    controller = CONTROLLERS[run.controller] if own_controller is None else _made(own_controller)
+    controller = CONTROLLERS[run.controller] if user_controller is None else _made(user_controller)
     return pd.concat(
-        simulate(replace(case, quarters=span.simulated), outlook, controller).iloc[span.warm_up :]
+        simulate(replace(case, quarters=span.simulated), forecast, controller).iloc[span.warm_up :]
         for span in spans(truth.index, size, run.sampled)
     ).astype("float32")
 
@@ -84,7 +84,7 @@ def _steady(case: Case) -> pd.DataFrame:
     return profiles.tz_convert(datetime.timezone(profiles.index[0].utcoffset()))
 
 
-def _made(controller: Own) -> Callable[[Case], Control]:
+def _made(controller: UserCode) -> Callable[[Case], Control]:
     def make(case: Case) -> Control:
         _seed_globals(0)
         item = controller.fresh()
@@ -94,7 +94,7 @@ def _made(controller: Own) -> Callable[[Case], Control]:
 
 
 def _upsampled(coarse: pd.DataFrame, method: Method | Model, run: Run) -> pd.DataFrame:
-    item = method.fresh() if isinstance(method, Own) else method
+    item = method.fresh() if isinstance(method, UserCode) else method
     item = cast(Any, item() if isinstance(item, type) else item)
     if isinstance(item, str | Model):
         options = method_options(item) if isinstance(item, str) else {"method": item}

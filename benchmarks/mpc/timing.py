@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from finestep.resamplers.progress import track
+from finestep.resamplers.core import track
 from finestep.scenarios.case import Case, rural_case
 from finestep.scenarios.world import simulate
 

@@ -11,10 +11,9 @@ from threadpoolctl import threadpool_limits
 
 from finestep.adapters.faults import plain_errors
 from finestep.adapters.output.folder import prepare_folder
-from finestep.resamplers.errors import check_choice
-from finestep.resamplers.learning.training import seeded
-from finestep.resamplers.model import write_model
-from finestep.resamplers.shipped import Auto
+from finestep.resamplers.core import SavedModel, check_choice
+from finestep.resamplers.learning import seeded
+from finestep.resamplers.upsamplers.shipped import Auto
 
 from ..setting import SIZES, Setting
 from .corpus import Corpus
@@ -53,7 +52,7 @@ def main(
             weights |= own
             print(f"{name}: validation loss {loss:.4f}", flush=True)
         arrays = {key: value.numpy() for key, value in weights.items()}
-        write_model(out / "weights.safetensors", Auto.name, {}, arrays)
+        SavedModel(Auto.job, Auto.name, {}, arrays).write(out / "weights.safetensors")
 
 
 if __name__ == "__main__":

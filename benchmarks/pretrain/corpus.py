@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from finestep.resamplers import InputError
-from finestep.resamplers.task import Array
+from finestep.resamplers.core import Array
 
 from ..setting import Setting
 from . import synthetic

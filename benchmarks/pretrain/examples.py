@@ -8,10 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from finestep.resamplers.progress import track
-from finestep.resamplers.shipped.features import baseline, describe
-from finestep.resamplers.shipped.guidance import propose
-from finestep.resamplers.task import Array, Task
+from finestep.resamplers.core import Array, Task, track
+from finestep.resamplers.upsamplers.shipped import baseline, describe, propose
 
 from .corpus import Corpus, Sample
 from .synthetic import between
@@ -30,22 +28,24 @@ Examples = dict[str, Array]  # each (examples, ...)
 
 
 @dataclass(frozen=True)
-class Job:
+class PosedSample:
     source: str
     task: Task
     truth: Array  # (1, intervals, factor)
 
 
-def jobs(corpus: Corpus, rng: Generator, samples: int, guided: bool) -> Iterator[Job]:
+def jobs(corpus: Corpus, rng: Generator, samples: int, guided: bool) -> Iterator[PosedSample]:
     sources = corpus.sources(guided)
     for _ in track(range(samples), "Making examples", samples):
         source = _pick(rng, {name: share for name, (share, _) in sources.items()})
         sample = sources[source][1](rng, int(rng.choice([3, 10, 21, 35], p=[0.1, 0.2, 0.3, 0.4])))
         for _ in range(JOBS_PER_SAMPLE):
-            yield Job(source, *_pose(sample if guided else replace(sample, guide=None), rng))
+            yield PosedSample(
+                source, *_pose(sample if guided else replace(sample, guide=None), rng)
+            )
 
 
-def collect(all_jobs: Iterator[Job], rng: Generator) -> dict[Slot, Examples]:
+def collect(all_jobs: Iterator[PosedSample], rng: Generator) -> dict[Slot, Examples]:
     """Pairs of neighbouring intervals, sorted by the factor and sort of job that they are from."""
     slots: dict[Slot, list[Examples]] = defaultdict(list)
     for job in all_jobs:
@@ -97,7 +97,7 @@ def _pose(sample: Sample, rng: Generator) -> tuple[Task, Array]:
     return task, truth
 
 
-def _examples(job: Job, rng: Generator) -> Examples | None:
+def _examples(job: PosedSample, rng: Generator) -> Examples | None:
     """All values are in units of the baseline's error on the whole job, as the benchmarks' are."""
     task = job.task
     base, features = baseline(task), describe(task)

@@ -8,10 +8,19 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from finestep.resamplers.learning.training import Objective, train
-from finestep.resamplers.shipped import network
-from finestep.resamplers.shipped.guidance import PROPOSALS, weigh
-from finestep.resamplers.shipped.network import BINS, LATENT, SHAPES
+from finestep.resamplers.learning import Objective, train
+from finestep.resamplers.upsamplers.shipped import (
+    BINS,
+    LATENT,
+    PROPOSALS,
+    SHAPES,
+    bins,
+    guess,
+    mood,
+    polynomials,
+    texture,
+    weigh,
+)
 
 from .examples import Examples, Slot
 
@@ -35,8 +44,8 @@ def _columns(pairs: Tensor) -> Tensor:
 
 
 def _guess(weights: Weights, batch: Batch, slot: Slot) -> Tensor:
-    shapes = torch.tensor(network.polynomials(*slot), dtype=torch.float32)
-    departure = network.guess(weights, _columns(batch["features"]), slot[1]).T @ shapes
+    shapes = torch.tensor(polynomials(*slot), dtype=torch.float32)
+    departure = guess(weights, _columns(batch["features"]), slot[1]).T @ shapes
     return departure.view_as(batch["error"]) * batch["scale"][..., None]
 
 
@@ -58,11 +67,11 @@ def guide_loss(weights: Weights, batch: Batch, slot: Slot) -> Tensor:
 def draw_loss(weights: Weights, batch: Batch, slot: Slot) -> Tensor:
     """Proper scores of four draws: of the path, its values, its ramps and its extremes."""
     draws, pairs = 4, len(batch["error"])
-    moods = network.mood(weights, _columns(batch["features"])).repeat(1, draws)
+    moods = mood(weights, _columns(batch["features"])).repeat(1, draws)
     latent = torch.randn(draws * pairs, 3, LATENT)
     latent = torch.cat([latent[:, :-1], latent[:, 1:]], -1)
-    texture = network.texture(weights, moods, _columns(latent), torch.randn(BINS, moods.shape[1]))
-    parts = texture.T @ torch.tensor(network.bins(*slot), dtype=torch.float32)
+    drawn = texture(weights, moods, _columns(latent), torch.randn(BINS, moods.shape[1]))
+    parts = drawn.T @ torch.tensor(bins(*slot), dtype=torch.float32)
     departure = parts.view(draws, *batch["error"].shape) * batch["scale"][..., None]
     paths = torch.cat([batch["error"][None], departure + _guess(weights, batch, slot)])
     paths = paths + batch["base"]  # the truth, and then the draws

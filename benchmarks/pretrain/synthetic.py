@@ -5,7 +5,7 @@ from numpy.random import Generator
 from pvlib import irradiance, solarposition
 from scipy.signal import lfilter
 
-from finestep.resamplers.task import Array
+from finestep.resamplers.core import Array
 
 DAY = 1440
 
@@ -212,5 +212,5 @@ def plant(rng: Generator, light: Array, zenith: Array) -> Array:
     power *= 1 - 0.1 * power / 1000
     if rng.random() < 0.4:
         power *= 0.65 + 0.35 * np.tanh((90 - rng.uniform(2, 15) - zenith) / 2)
-    power = (power - between(rng, 0.5, 15)).clip(0) + 0 * light
+    power = np.where(np.isnan(light), np.nan, (power - between(rng, 0.5, 15)).clip(0))
     return power.clip(max=np.nanmax(power) * rng.choice([1, 1, rng.uniform(0.55, 0.9)]))

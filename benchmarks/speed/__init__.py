@@ -4,7 +4,7 @@ from importlib import import_module
 
 import pandas as pd
 
-from finestep.resamplers.progress import track
+from finestep.resamplers.core import track
 
 from ..setting import Setting
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import typer
 
-from finestep.resamplers.atomic import atomic_path
+from finestep.resamplers.core import atomic_path
 
 from .inputs import DAY, DECADE, THOUSAND, YEAR
 from .timing import TENTH

@@ -26,24 +26,28 @@ _UP = "resample('15min').interpolate()"
 
 
 @dataclass(frozen=True)
-class Case:
+class CommandCase:
     words: list[str]  # the command and its options
     pandas: str | None  # what the script does with the file's data
     prepare: Callable[[pd.DataFrame], pd.DataFrame] = pd.DataFrame.copy
     every_size: bool = False  # else a year
 
 
-def cases(folder: Path) -> Iterator[tuple[str, Case]]:
+def cases(folder: Path) -> Iterator[tuple[str, CommandCase]]:
     for name in METHODS:
         if isinstance(method := ready(name), Model):
             method.save(method := str(folder / f"{name}.safetensors"))
         words = ["upsample", "--to", "15min", "--method", method]
-        yield f"upsample, {name}", Case(words, _UP, every_size=name in ("spline", "auto"))
+        yield f"upsample, {name}", CommandCase(words, _UP, every_size=name in ("spline", "auto"))
     yield from {
-        "downsample": Case(["downsample", "--to", "1h"], "resample('1h').mean()", quarters, True),
-        "fill, linear": Case(["fill", "--method", "linear"], "interpolate()", with_gaps, True),
-        "fill, auto": Case(["fill"], "interpolate()", with_gaps),
-        "score": Case(["score", "--from", "1h"], None, quarters),
+        "downsample": CommandCase(
+            ["downsample", "--to", "1h"], "resample('1h').mean()", quarters, True
+        ),
+        "fill, linear": CommandCase(
+            ["fill", "--method", "linear"], "interpolate()", with_gaps, True
+        ),
+        "fill, auto": CommandCase(["fill"], "interpolate()", with_gaps),
+        "score": CommandCase(["score", "--from", "1h"], None, quarters),
     }.items()
 
 

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from finestep.resamplers import GAP_METHODS, Model, fit, upsample
-from finestep.resamplers.methods import method_class
+from finestep.resamplers import Model, fit, upsample
+from finestep.resamplers.core import method_class
 
 from ..setting import Setting
 
@@ -49,7 +49,7 @@ def with_gaps(hours: pd.DataFrame) -> pd.DataFrame:
 
 
 def learns(name: str, fills: bool = False) -> bool:
-    learner = method_class(name, GAP_METHODS) if fills else method_class(name)
+    learner = method_class(name, "fill_gaps" if fills else "upsample")
     return learner.needs_fine or learner.trains_itself
 
 
@@ -64,5 +64,5 @@ def ready(name: str, fills: bool = False) -> str | Model:
     fine = quarters(hours) if method_class(name).needs_fine else None
     model: Any = fit(name, hours, "15min", fine=fine, steps=5)
     if name == "unet":  # so short a training earns no trust, and its network would be skipped
-        model.parts["own"].trust[:] = 1
+        model.predictors["own"].trust[:] = 1
     return model

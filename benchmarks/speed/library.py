@@ -52,7 +52,7 @@ class Way:
 
 
 @dataclass(frozen=True)
-class Case:
+class LibraryCase:
     way: Way
     peers: tuple[str, ...]
     many_hours: int = WEEK_H  # the span of each of many series
@@ -107,35 +107,37 @@ _PEERS_OF = {
 _MANY_HOURS = {"csdi": 24, "realistic": 4 * WEEK_H}
 
 
-def cases() -> Iterator[tuple[str, Case]]:
+def cases() -> Iterator[tuple[str, LibraryCase]]:
     for name in METHODS:
         hours = _MANY_HOURS.get(name, WEEK_H if learns(name) else YEAR_H)
-        yield name, Case(_up(ready(name)), _PEERS_OF.get(name, _STATISTICAL), hours)
+        yield name, LibraryCase(_up(ready(name)), _PEERS_OF.get(name, _STATISTICAL), hours)
     guided = Way(lambda both: upsample(both[0], "15min", guides=both[1]), _with_guide)
     by_sky = Way(lambda hours: upsample(hours, "15min", location=(next(_LATITUDES), 9)))
     yield from {
-        "spline, instant": Case(_up("spline", kind="instant"), ("pandas cubic",)),
-        "spline, bounds": Case(_up("spline", bounds=(0, 20)), ("SciPy",)),
-        "spline, to 25 min": Case(_up("spline", "25min"), ("SciPy",)),
-        "auto, lookahead=0": Case(_up(lookahead=0), ("tempdisagg",)),
-        "auto, guides": Case(guided, ("tempdisagg, guided",)),
-        "auto, location": Case(by_sky, ("tempdisagg, guided",)),
-        "5 draws": Case(Way(partial(draws, to="15min", n=5)), ("SciPy plus noise",)),
-        "downsample": Case(Way(partial(downsample, to="1h"), quarters), ("pandas mean",), YEAR_H),
+        "spline, instant": LibraryCase(_up("spline", kind="instant"), ("pandas cubic",)),
+        "spline, bounds": LibraryCase(_up("spline", bounds=(0, 20)), ("SciPy",)),
+        "spline, to 25 min": LibraryCase(_up("spline", "25min"), ("SciPy",)),
+        "auto, lookahead=0": LibraryCase(_up(lookahead=0), ("tempdisagg",)),
+        "auto, guides": LibraryCase(guided, ("tempdisagg, guided",)),
+        "auto, location": LibraryCase(by_sky, ("tempdisagg, guided",)),
+        "5 draws": LibraryCase(Way(partial(draws, to="15min", n=5)), ("SciPy plus noise",)),
+        "downsample": LibraryCase(
+            Way(partial(downsample, to="1h"), quarters), ("pandas mean",), YEAR_H
+        ),
     }.items()
     for name in GAP_METHODS:
         copies = name == "previous_day"  # which one day does not have
         fill = partial(fill_gaps, method=ready(name, fills=True))
         way = Way(fill, with_gaps, (DAY,) * copies, _MANY * (name in ("auto", "realistic")))
         peer = "pandas shift" if copies else "pandas interpolate"
-        yield f"fill_gaps, {name}", Case(way, (peer,), 72)
+        yield f"fill_gaps, {name}", LibraryCase(way, (peer,), 72)
 
 
 def rows(setting: Setting) -> Iterator[Row]:
     table = dict(cases())
     for sizes in _TURNS:
         # Cases with the same inputs run together, so that a peer runs once for all of them.
-        by_input: dict[tuple[Shape, ...], dict[str, Case]] = {}
+        by_input: dict[tuple[Shape, ...], dict[str, LibraryCase]] = {}
         for name, case in table.items():
             own = shapes(setting, case.many_hours)
             by_input.setdefault(tuple(own[size] for size in sizes), {})[name] = case
@@ -144,7 +146,7 @@ def rows(setting: Setting) -> Iterator[Row]:
             yield from _compared(group, sized, _costs(group, sized, setting.pick(1, 30, 60)))
 
 
-def _costs(group: dict[str, Case], sized: dict[str, Shape], repeats: int) -> Costs:
+def _costs(group: dict[str, LibraryCase], sized: dict[str, Shape], repeats: int) -> Costs:
     ways = {name: case.way for name, case in group.items()}
     ways |= {peer: PEERS[peer] for case in group.values() for peer in case.peers}
     prepared = cache(lambda prepare, size: prepare(made_up_loads(*sized[size])))
@@ -164,7 +166,9 @@ def _costs(group: dict[str, Case], sized: dict[str, Shape], repeats: int) -> Cos
     return {key: Cost(least, memory[key]) for key, least in zip(jobs, seconds, strict=True)}
 
 
-def _compared(group: dict[str, Case], sized: dict[str, Shape], costs: Costs) -> Iterator[Row]:
+def _compared(
+    group: dict[str, LibraryCase], sized: dict[str, Shape], costs: Costs
+) -> Iterator[Row]:
     for name, size in [key for key in costs if key[0] in group]:
         others = {peer: costs.get((peer, size), Cost(np.nan)) for peer in group[name].peers}
         others |= {TENTH: costs[name, TENTHS[size]]} if size in TENTHS else {}

@@ -12,7 +12,7 @@ import pandapower
 import simbench
 
 from finestep.mpc import Battery
-from finestep.resamplers.task import Array
+from finestep.resamplers.core import Array
 from finestep.scenarios.case import RURAL, RURAL_PLANTS
 
 

@@ -22,7 +22,7 @@ from .timing import TENTH, Cost, Row, compared, least_seconds, run_process
 PEER = "pass-through"
 
 
-class Source(Stepped):
+class LoadSource(Stepped):
     """Plays one week again and again."""
 
     models: ClassVar = {"Load": {"attrs": ["value"]}}
@@ -74,11 +74,11 @@ class TimedResampler(Resampler):
 
 def run_world(between: str, entities: int, hours: int, down: bool = False, **options: Any) -> None:
     """`between` is a simulator of this module, or "connect". `options` are those of `Series`."""
-    names = ("Source", "Sink", "PassThrough", "Resampler", "TimedResampler")
+    names = ("LoadSource", "Sink", "PassThrough", "Resampler", "TimedResampler")
     config: Any = {name: {"python": f"{__name__}:{name}"} for name in names}
     steps: Any = {"from_step": 900 if down else 3600, "to_step": 3600 if down else 900}
     with mosaik.World(config, skip_greetings=True, configure_logging=False) as world:
-        loads = world.start("Source", step_size=steps["from_step"]).Load.create(entities)
+        loads = world.start("LoadSource", step_size=steps["from_step"]).Load.create(entities)
         buses = world.start("Sink", step_size=steps["to_step"]).Bus.create(entities)
         if between == "connect":
             connect(world, loads, buses, "value", **steps, **options)

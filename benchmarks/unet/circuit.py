@@ -13,7 +13,7 @@ import numpy as np
 from scipy.integrate import odeint
 from scipy.optimize import root
 
-from finestep.resamplers.task import Array
+from finestep.resamplers.core import Array
 
 SIGNALS = ("vds_v", "vc2_v", "iout_a", "vc1_v")
 POINTS = 720  # of a period

@@ -9,9 +9,8 @@ from scipy.stats import ttest_rel
 
 from finestep.adapters.output.page import Section
 from finestep.adapters.output.plots import lines
-from finestep.resamplers.scores import dtw, mae, rmse
-from finestep.resamplers.task import Array
-from finestep.resamplers.unet.part import Part
+from finestep.resamplers.core import Array, dtw, mae, rmse
+from finestep.resamplers.upsamplers.unet import Predictor
 
 from ..parallel import Row
 
@@ -37,9 +36,9 @@ def scored(estimate: Array, truth: Array, ranges: pd.Series) -> Iterator[Row]:
         yield {"signal": signal, **dict(zip(SCORES, scores, strict=True))}
 
 
-def losses(part: Part) -> Iterator[Row]:
-    for i, step in enumerate(part.curves.steps):
-        yield {"step": step} | {name: curve[i] for name, curve in part.curves.curves.items()}
+def losses(predictor: Predictor) -> Iterator[Row]:
+    for i, step in enumerate(predictor.curves.steps):
+        yield {"step": step} | {name: curve[i] for name, curve in predictor.curves.curves.items()}
 
 
 def of_table(rows: pd.DataFrame, name: str) -> pd.DataFrame:

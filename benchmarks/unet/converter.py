@@ -11,8 +11,8 @@ import pandas as pd
 from finestep.adapters.output.page import Section, write_page
 from finestep.adapters.output.plots import lines
 from finestep.resamplers import fit, upsample
-from finestep.resamplers.task import Array, Task
-from finestep.resamplers.unet import Unet, ridge
+from finestep.resamplers.core import Array, Task
+from finestep.resamplers.upsamplers.unet import Unet, fit_ridge, predict_ridge
 
 from ..parallel import Row, rows_of
 from ..setting import Setting
@@ -106,7 +106,7 @@ def _rows(
         restored = upsample(test.frame(test.coarse), method=model, **job)
         results = {network: test.unframed(restored.to_numpy().T)}
         labels = {"table": "losses", "protocol": name, "method": network}
-        yield from (labels | row for row in comparison.losses(cast(Unet, model).parts["own"]))
+        yield from (labels | row for row in comparison.losses(cast(Unet, model).predictors["own"]))
 
     ranges = pd.Series((high - low).ravel(), SIGNALS)
     for (method, result), (i, load_a) in product(results.items(), enumerate(scored_a)):
@@ -130,8 +130,8 @@ def _ridge(training: Records, test: Records) -> Array:
     inner = np.full_like(training.fine, np.nan)
     inner[..., training.scored] = training.fine[..., training.scored]
     known, given = (each.frame(each.coarse).to_numpy().T for each in (training, test))
-    weights = ridge.fit(known, training.frame(inner).to_numpy().T.reshape(*known.shape, -1))
-    fine = ridge.predict(weights, Task(given, test.factor, 1.0, range(given.shape[1])))
+    weights = fit_ridge(known, training.frame(inner).to_numpy().T.reshape(*known.shape, -1))
+    fine = predict_ridge(weights, Task(given, test.factor, 1.0, range(given.shape[1])))
     return test.unframed(fine.reshape(len(fine), -1))
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.interpolate import CubicSpline
 from scipy.signal import resample
 
-from finestep.resamplers.task import Array
+from finestep.resamplers.core import Array
 
 from .circuit import POINTS, SIGNALS
 

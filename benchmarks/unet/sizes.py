@@ -8,9 +8,7 @@ import pandas as pd
 import torch
 
 from finestep.resamplers import fit, upsample
-from finestep.resamplers.unet import Unet
-from finestep.resamplers.unet.network import Backbone
-from finestep.resamplers.unet.settings import PAPER_LENGTH, Settings
+from finestep.resamplers.upsamplers.unet import PAPER_LENGTH, Backbone, Unet, UnetSettings
 
 from ..setting import Setting
 from .comparison import NETWORKS
@@ -33,7 +31,7 @@ JOBS = {
 
 def parameters(architecture: str) -> int:
     """Of the paper's preset."""
-    settings = Settings.of("signals", 1, "paper", architecture=architecture)
+    settings = UnetSettings.of("signals", 1, "paper", architecture=architecture)
     with torch.device("meta"):
         return _count(Backbone(*CHANNELS, PAPER_LENGTH, settings))
 
@@ -70,7 +68,7 @@ def _timed(
     fine = upsample(sample, to, kind=kind)
     model = fit("unet", sample, to, kind=kind, fine=fine, preset=preset, steps=0)
     assert isinstance(model, Unet)
-    part = model.parts["own"]
-    part.trust[:] = 1  # a network that has no trust is not run
+    predictor = model.predictors["own"]
+    predictor.trust[:] = 1  # a network that has no trust is not run
     seconds = repeat(partial(upsample, data, to, kind=kind, method=model), number=1, repeat=3)
-    return _count(part.network), min(seconds)
+    return _count(predictor.network), min(seconds)

@@ -9,9 +9,8 @@ import pandas as pd
 from finestep.adapters.output.page import Section, write_page
 from finestep.adapters.output.violins import violins
 from finestep.resamplers import fit, upsample
-from finestep.resamplers.task import Array, Task
-from finestep.resamplers.unet import Unet
-from finestep.resamplers.unet.settings import PAPER_LENGTH
+from finestep.resamplers.core import Array, Task
+from finestep.resamplers.upsamplers.unet import PAPER_LENGTH, Unet
 
 from ..parallel import Row, rows_of
 from ..setting import Setting
@@ -92,7 +91,7 @@ def _rows(trips: Trips, method: str, fold: int | None, options: dict[str, Any]) 
     )
     model = cast(Unet, model)
     yield from (
-        {"table": "losses"} | labels | row for row in comparison.losses(model.parts["other"])
+        {"table": "losses"} | labels | row for row in comparison.losses(model.predictors["other"])
     )
 
     pairs = _on_trips(model, trips, scored) if scored else _on_windows(model, known)
@@ -115,16 +114,16 @@ def _on_trips(model: Unet, trips: Trips, names: list[str]) -> Pairs:
 
 def _on_windows(model: Unet, frame: pd.DataFrame) -> Pairs:
     """On each of the windows that were held out, alone, as the paper scores them."""
-    part, pairs = model.parts["other"], {}
-    starts, length = part.held_out.starts, part.held_out.length
+    predictor, pairs = model.predictors["other"], {}
+    starts, length = predictor.held_out.starts, predictor.held_out.length
     for name, own in pd.Series(starts).groupby(frame.trip.to_numpy()[starts]):
         positions = own.to_numpy()[:, None] + np.arange(length)
         inputs, truth = (frame[names].to_numpy()[positions] for names in (INPUTS, TARGETS))
-        if part.trust.any():
-            ours = part.answer(inputs)[..., 0].transpose(2, 0, 1)
+        if predictor.trust.any():
+            ours = predictor.answer(inputs)[..., 0].transpose(2, 0, 1)
         else:
             tasks = (Task(window.T, 1, 1.0, range(length)) for window in inputs)
-            ours = np.stack([part.job.safe(task)[..., 0] for task in tasks], 1)
+            ours = np.stack([predictor.mode.baseline(task)[..., 0] for task in tasks], 1)
         pairs[str(name)] = ours, truth.transpose(2, 0, 1)
     return pairs
 

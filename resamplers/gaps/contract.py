@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from ..clock import DAY_NS, Step
-from ..errors import InputError
-from ..limits import swings
-from ..task import Array
-from .filler import Filler, Record
+from ..core.errors import InputError
+from ..core.projection import swings
+from ..core.task import Array
+from ..timeseries.clock import DAY_NS, Step
+from .filler import Filler, GappySeries
 from .nights import NEAR_DAYS
 from .runs import Runs
 
@@ -25,23 +25,23 @@ def unsupported(values: Array, gaps: Runs, step: Step) -> Runs:
     return gaps.select(gaps.length > np.maximum(around.clip(max=LONGEST_NS // step.ns), brief))
 
 
-def close(model: Filler, record: Record, gaps: Runs) -> Array:
+def close(model: Filler, series: GappySeries, gaps: Runs) -> Array:
     """Run `model`, and make its answer obey the rules."""
-    values = record.values
+    values = series.values
     known = values[~np.isnan(values)]
     lowest, highest = known.min(), known.max()
     if lowest == highest:
         return np.full(len(gaps.at), lowest)
-    if not np.isfinite(fill := model.fill(record, gaps)).all():
+    if not np.isfinite(fill := model.fill(series, gaps)).all():
         raise InputError(f"{model.name!r} gave no finite values for a gap. Fit the model again.")
-    fill = _without_jumps(fill, record, gaps)
+    fill = _without_jumps(fill, series, gaps)
     ends = gaps.ends(values)
     if not swings(lowest, highest):
         # A standby draw at night is no licence for the wrong sign by day.
         sign = 1 if highest > -lowest else -1
         floor = np.fmin(np.fmin(*(sign * ends)), 0)
         fill = sign * np.maximum(sign * fill, floor[gaps.run])
-    night = record.night[gaps.at]
+    night = series.night[gaps.at]
     fill = np.where(np.isnan(night), fill, night).clip(lowest, highest)
     if (np.diff(known) >= 0).all():  # a meter's register never runs backwards
         fill = np.fmin(np.fmax(fill, ends[0, gaps.run]), ends[1, gaps.run])
@@ -49,9 +49,9 @@ def close(model: Filler, record: Record, gaps: Runs) -> Array:
     return fill
 
 
-def _without_jumps(fill: Array, record: Record, gaps: Runs) -> Array:
+def _without_jumps(fill: Array, series: GappySeries, gaps: Runs) -> Array:
     """Spread out any change at a gap's end that is larger than the series' own changes."""
-    values, days = record.values, record.days
+    values, days = series.values, series.days
     ramps, ends = np.abs(np.diff(values, prepend=np.nan)), gaps.ends(values)
     usual = np.quantile(ramps[ramps > 0], USUAL_RAMP) if (ramps > 0).any() else 0
     # A machine that starts at six on other days may start at six at the end of a gap.

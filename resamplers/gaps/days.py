@@ -5,13 +5,13 @@ from functools import cached_property
 
 import numpy as np
 
-from ..clock import DAY_NS, nanoseconds, to_index
-from ..frames import Table
-from ..task import Array
+from ..core.task import Array
+from ..timeseries.clock import DAY_NS, nanoseconds, to_index
+from ..timeseries.frames import Table
 
 
 @dataclass(frozen=True)
-class Days:
+class DayGrid:
     """Where each stamp lies in a grid (days, slots). A doubled hour shares its cells."""
 
     cells: Array
@@ -19,7 +19,7 @@ class Days:
     first_weekday: int = 0  # of row 0; Monday is 0
 
     @classmethod
-    def clocks(cls, table: Table) -> list["Days"]:
+    def clocks(cls, table: Table) -> list["DayGrid"]:
         """The table on the local clock, which people follow, and on the sun's, if that differs."""
         size, step = len(table.stamps), table.step
         wall = nanoseconds(to_index(table.stamps, table.zone).tz_localize(None))
@@ -36,14 +36,14 @@ class Days:
         return [cls(cells, slots, first_weekday) for cells in clocks]
 
     @classmethod
-    def best(cls, clocks: list["Days"], values: Array) -> "Days":
+    def best(cls, clocks: list["DayGrid"], values: Array) -> "DayGrid":
         """The clock on which the weeks before and after a clock change are most alike."""
         if len(clocks) == 1:
             return clocks[0]
         changes = np.flatnonzero(np.diff(clocks[0].cells - clocks[1].cells))
         rows = np.unique(clocks[0].cells[changes] // clocks[0].slots)
 
-        def mismatch(days: Days) -> float:
+        def mismatch(days: DayGrid) -> float:
             grid = days.fold(values)
             before = np.stack([known_mean(grid[max(row - 14, 0) : row]) for row in rows])
             after = np.stack([known_mean(grid[row + 1 : row + 15]) for row in rows])

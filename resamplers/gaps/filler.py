@@ -2,28 +2,28 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass
-from typing import Any, NoReturn, Self
+from typing import Any, Self
 
 import numpy as np
 
-from ..errors import InputError
-from ..model import Model
-from ..noise import Noise
-from ..task import Array, Task
-from .days import Days
+from ..core.errors import InputError
+from ..core.model import FILL_GAPS, Model
+from ..core.noise import Noise
+from ..core.task import Array
+from .days import DayGrid
 from .runs import Runs
 
 JOIN_S = 7200.0  # how long a mismatch at a gap's end takes to fade
 
 
 @dataclass(frozen=True)
-class Record:
+class GappySeries:
     """One series on a gapless clock, scaled to lie within ±1."""
 
     name: Hashable
     values: Array  # NaN where missing
     night: Array  # the level at which the series rests; NaN by day
-    days: Days
+    days: DayGrid
     step_s: float
     first: int  # where values[0] lies on the clock, in steps since 1970
     guides: Array  # (guides, steps); NaN where missing
@@ -45,19 +45,12 @@ class Record:
 class Filler(Model):
     """A method that fills gaps. The contract (nights, range, bounds) is applied around it."""
 
-    def fill(self, record: Record, gaps: Runs) -> Array:
+    job = FILL_GAPS
+
+    def fill(self, series: GappySeries, gaps: Runs) -> Array:
         """A value for each of `gaps.at`."""
         raise NotImplementedError
 
     @classmethod
-    def learn(cls, records: list[Record], **options: Any) -> Self:
+    def learn(cls, all_series: list[GappySeries], **options: Any) -> Self:
         raise InputError(f"{cls.name!r} needs no fit(). Give it to fill_gaps by name.")
-
-    def check(self, step_s: float, factor: int, instant: bool) -> NoReturn:
-        raise InputError(
-            f"This {self.name!r} model fills gaps and cannot upsample. Give it to fill_gaps, "
-            'or fit an upsampling method with `to`, as in fit("gat", data, to="15min").'
-        )
-
-    def __call__(self, task: Task) -> NoReturn:
-        self.check(task.step_s, task.factor, task.instant)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..task import Array
-from .days import Days, ratio
+from ..core.task import Array
+from .days import DayGrid, ratio
 from .runs import Runs
 
 NEAR_DAYS = 7  # on each side; days without any value are skipped
@@ -14,7 +14,7 @@ QUIET, FAINT, DAWN = 0.01003, 0.1003, 0.3503
 FALL = 0.667  # what is left of the daily profile an hour nearer to the night, at the most
 
 
-def find_nights(values: Array, days: Days, step_s: float) -> tuple[Array, Array]:
+def find_nights(values: Array, days: DayGrid, step_s: float) -> tuple[Array, Array]:
     """The night's level at each step (NaN by day), and the gaps that are only a logger asleep."""
     missing, size = np.isnan(values), np.abs(values)
     if days.slots < 4 or days.count < 2:

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..task import Array
+from ..core.task import Array
 
 
 @dataclass(frozen=True)

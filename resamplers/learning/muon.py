@@ -24,7 +24,7 @@ class Muon(torch.optim.AdamW):
         for matrix in matrices:
             self.by_shape[matrix.shape].append(matrix)
         self.momenta = {
-            shape: 0 * torch.stack(own).detach() for shape, own in self.by_shape.items()
+            shape: torch.zeros(len(own), *shape) for shape, own in self.by_shape.items()
         }
         super().__init__(parameters, rate, weight_decay=0.01, fused=True)
 

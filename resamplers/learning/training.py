@@ -9,9 +9,9 @@ from dataclasses import asdict, dataclass, field
 import torch
 from torch import Tensor, nn
 
-from ..errors import InputError
-from ..progress import track
-from ..task import Array
+from ..core.errors import InputError
+from ..core.progress import track
+from ..core.task import Array
 from .checkpoint import Checkpoint, optimiser_tensors, restore_optimiser
 
 
@@ -98,8 +98,9 @@ def train(
     losses: dict[str, list[float]] = {objective.name: [] for objective in objectives}
     for step in track(range(done + 1, steps + 1), description, steps - done):
         for objective, rate in zip(objectives, rates, strict=True):
-            for group in objective.optimiser.param_groups if anneal else ():
-                group["lr"] = rate * _rate(step - 1, steps)
+            if anneal:
+                for group in objective.optimiser.param_groups:
+                    group["lr"] = rate * _rate(step - 1, steps)
             losses[objective.name] += [_update(objective) for _ in range(objective.repeats)]
         if step == steps or step % max(1, steps // checks) == 0:
             scores = {name: sum(values) / len(values) for name, values in losses.items()}

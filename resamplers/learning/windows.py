@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from numpy.lib.stride_tricks import sliding_window_view
 
-from ..task import Array, Task, cut
+from ..core.task import Array, Task, cut
 
 _BATCH_VALUES = 32_768  # fine values at once
 _LEAST_LENGTH = 4

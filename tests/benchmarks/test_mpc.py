@@ -16,7 +16,7 @@ from distributed import Client
 from numpy.testing import assert_allclose
 
 from finestep.benchmarks.__main__ import main
-from finestep.benchmarks.mpc.parts import PARTS
+from finestep.benchmarks.mpc.tables import STUDY_TABLES
 from finestep.benchmarks.setting import PRICE_FILE, PV_FILE
 from finestep.resamplers import METHODS, fit
 
@@ -103,13 +103,13 @@ def test_the_quick_study_has_every_table_and_names_what_it_skips(quick):
     )
     assert full.battery_rmse_over_linear["auto"] < 1 < full.battery_rmse_over_linear["hold"]
     assert table.battery_rmse_kw["causal", "hold"] == full.battery_rmse_kw["hold"]
-    assert all(set(read(quick, name).status) == {"done"} for name in PARTS)
+    assert all(set(read(quick, name).status) == {"done"} for name in STUDY_TABLES)
     assert "published" in set(read(quick, "mpc_paper").pv)
     record = json.loads((quick / "mpc.json").read_text("utf-8"))
     assert {"protocol", "seeds", "software", "data_sha256"} <= set(record)
     assert "Skipped every table with measured PV" in " ".join(record["notes"])
     tex = (quick / "mpc.tex").read_text("utf-8")
-    assert tex.count(r"\begin{table}") == tex.count(r"\end{table}") > len(PARTS)
+    assert tex.count(r"\begin{table}") == tex.count(r"\end{table}") > len(STUDY_TABLES)
 
 
 def test_the_headline_is_written_by_the_command(quick):
@@ -127,7 +127,7 @@ def test_a_cluster_resumes_a_study_and_gives_the_same_numbers(quick, scheduler, 
     study(tmp_path, scheduler=scheduler)
     assert f"Resuming: {len(kept)} of {len(paths)}" in capsys.readouterr().err
     assert {path: path.stat().st_mtime_ns for path in kept} == kept
-    for name in PARTS:
+    for name in STUDY_TABLES:
         assert (tmp_path / f"{name}.csv").read_bytes() == (quick / f"{name}.csv").read_bytes()
 
 
@@ -146,7 +146,7 @@ def test_the_manuals_own_code_and_a_saved_model_join_every_table(quick, schedule
         controller=[f"{tmp_path}/my_controller.py:Level"],
         scheduler=scheduler,
     )
-    for name in PARTS:
+    for name in STUDY_TABLES:
         assert {"ramp", "Usual", "mine"} <= set(read(tmp_path, name).method)
     table = table.set_index(["controller", "lookahead", "method"]).sort_index()
     error = table.battery_rmse_kw["default"]

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 
 from finestep.benchmarks import peers
 from finestep.benchmarks.__main__ import main
-from finestep.benchmarks.accuracy.trial import FAMILIES
+from finestep.benchmarks.accuracy.series import FAMILIES
 from finestep.benchmarks.gat.profiles import profile_days
 from finestep.benchmarks.gat.protocol import STATIC, beside_published, scored
 from finestep.benchmarks.pretrain import __main__ as pretrain

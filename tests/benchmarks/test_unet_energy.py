@@ -5,9 +5,9 @@ import pandas as pd
 from numpy.testing import assert_allclose
 
 from finestep.benchmarks.accuracy import unguided
-from finestep.benchmarks.accuracy.trial import Trial
+from finestep.benchmarks.accuracy.series import ScoredSeries
 from finestep.resamplers import fit
-from finestep.scenarios import study
+from finestep.scenarios import study, training
 from finestep.scenarios.case import rural_case
 from finestep.scenarios.figures import summarise
 
@@ -15,7 +15,7 @@ from finestep.scenarios.figures import summarise
 def test_the_accuracy_table_learns_on_one_half_and_scores_the_other():
     index = pd.date_range("2025", periods=10 * 96, freq="15min")
     measured = pd.Series(np.random.default_rng(0).lognormal(size=len(index)), index)
-    trial = Trial.of(measured, "1h", "15min").second_half()
+    trial = ScoredSeries.of(measured, "1h", "15min").second_half()
     assert trial.earlier.truth.index[-1] < trial.truth.index[0]
     assert len(trial.earlier.truth) == len(trial.truth) == 5 * 96
     rows = {row["method"]: row for row in unguided.score(trial, [], steps=2)}
@@ -30,7 +30,7 @@ def test_the_scenario_hides_its_own_days_from_training(monkeypatch):
         seen.append(fine)
         return fit(method, coarse.iloc[:300], "15min", fine=fine, steps=2)
 
-    monkeypatch.setattr(study, "trained", quickly)
+    monkeypatch.setattr(training, "trained", quickly)
     runs = {name: study.run_method(case, name) for name in ("truth", "hold", "unet")}
     assert seen[0].loc["2016-04-11":"2016-04-12"].isna().all().all()
     assert np.isfinite(seen[0].loc["2016-03"]).all().all()

@@ -29,8 +29,8 @@ def _trained(name, kind, to):
     if name == "gat":  # however little it has learnt, its network must take part
         model.recipe.generator.trust.fill_(1)
     if name == "unet":
-        model.parts["own"].trust[:] = 1
-        weight = model.parts["own"].network.backbone.out.weight.detach().numpy()
+        model.predictors["own"].trust[:] = 1
+        weight = model.predictors["own"].network.backbone.out.weight.detach().numpy()
         weight += np.random.default_rng(0).normal(0, 0.2, weight.shape)
     return model
 

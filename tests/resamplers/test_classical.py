@@ -8,9 +8,10 @@ from numpy.testing import assert_allclose
 from scipy import optimize, stats
 from scipy.interpolate import CubicSpline
 
-from finestep.resamplers import scores, upsample
-from finestep.resamplers.gp import KERNELS
-from finestep.resamplers.limits import project
+from finestep.resamplers import upsample
+from finestep.resamplers.core import scores
+from finestep.resamplers.core.projection import project
+from finestep.resamplers.upsamplers.gp import KERNELS
 
 VALUES = np.random.default_rng(0).normal(0, 1, 60)
 

@@ -9,12 +9,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
-from finestep.resamplers import batch, downsample, upsample
-from finestep.resamplers.contract import KINDS, Rules
-from finestep.resamplers.methods import resolve_fitted
-from finestep.resamplers.noise import Noise
-from finestep.resamplers.stream import Stream
-from finestep.resamplers.task import Task
+from finestep.resamplers import KINDS, downsample, upsample
+from finestep.resamplers.core import blocks
+from finestep.resamplers.core.contract import Rules
+from finestep.resamplers.core.methods import resolve_fitted
+from finestep.resamplers.core.noise import Noise
+from finestep.resamplers.core.stream import Stream
+from finestep.resamplers.core.task import Task
 
 SHAPES = {
     "noise": lambda rng, n: rng.lognormal(0, 1, n),
@@ -44,6 +45,11 @@ kinds = st.sampled_from(KINDS)
 
 def by_interval(fine, data):
     return fine.to_numpy().reshape(len(data), -1)
+
+
+def as_kind(data, kind):
+    """Only values that rise are a meter's readings."""
+    return data.abs().cumsum() if kind == "cumulative" else data
 
 
 def peak(data):
@@ -99,6 +105,7 @@ def test_the_future_past_the_lookahead_changes_nothing(method, data, kind, looka
     cut %= len(data)
     rows = np.arange(len(data))
     other = data.where(rows <= cut + lookahead, -1e4 * rows)
+    data, other = as_kind(data, kind), as_kind(other, kind)
     first, second = (
         upsample(each, "15min", method=method(kind), kind=kind, lookahead=lookahead)[: 4 * cut + 4]
         for each in (data, other)
@@ -120,6 +127,7 @@ def test_units_do_not_matter(method, data, kind, lookahead, scale):
 
 @given(hours(), kinds)
 def test_a_call_repeats_and_leaves_no_trace(method, data, kind):
+    data = as_kind(data, kind)
     model, before = method(kind), data.copy()
     states = random.getstate(), np.random.get_state()[1].copy()  # noqa: NPY002
     first = upsample(data, "15min", method=model, kind=kind, seed=3)
@@ -133,6 +141,7 @@ def test_a_call_repeats_and_leaves_no_trace(method, data, kind):
 @given(hours(), kinds, lookaheads)
 def test_a_missing_row_is_a_gap(method, data, kind, lookahead):
     data.iloc[[0, -1]] = 1.0
+    data = as_kind(data, kind)
     options = {"method": method(kind), "kind": kind, "lookahead": lookahead, "step": "1h"}
     assert_array_equal(
         upsample(data.dropna(), "15min", **options), upsample(data, "15min", **options)
@@ -182,6 +191,6 @@ def test_blocks_give_the_numbers_of_the_whole(method, series, monkeypatch, looka
     rng = np.random.default_rng(2)
     frame = pd.concat({name: series(shape(rng, 900)) for name, shape in SHAPES.items()}, axis=1)
     whole = upsample(frame, "15min", method=method(), lookahead=lookahead)
-    monkeypatch.setattr(batch, "BLOCK_INTERVALS", 211)
+    monkeypatch.setattr(blocks, "BLOCK_INTERVALS", 211)
     in_blocks = upsample(frame, "15min", method=method(), lookahead=lookahead)
     assert ((in_blocks - whole).abs().max() <= 1e-5 * frame.abs().max()).all()

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from finestep.resamplers import InputError, downsample, draws, fit, upsample
-from finestep.resamplers.scores import crps, mae
+from finestep.resamplers.core.scores import crps, mae
 
 
 def test_it_learns_the_spread_of_a_house(house, tmp_path):

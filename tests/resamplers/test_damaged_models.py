@@ -1,6 +1,7 @@
 """Whatever a model file holds, with a right checksum too, it works or is refused by name."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,11 +12,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from finestep.resamplers import InputError, fill_gaps, load, model, upsample
+from finestep.resamplers import InputError, fill_gaps, load, upsample
+from finestep.resamplers.core import SavedModel, model_file
 
 HERE = Path(__file__).parent
 FILES = sorted([*HERE.glob("stored/*.safetensors"), *HERE.glob("gaps/*.safetensors")])
-STORED = {path.stem: model.read_model(path) for path in FILES}
+STORED = {path.stem: SavedModel.read(path) for path in FILES}
 HOURS = pd.Series(3 + np.sin(np.arange(60) / 2) ** 3, pd.date_range("2025", periods=60, freq="h"))
 
 ODD = [None, True, "", "x", [], [1], {}, -1, 0, 1, 3, 0.5, 2048, 10**6, 10**30, 1e300, float("nan")]
@@ -65,27 +67,25 @@ def assert_sound_or_refused(path):
 @thorough
 @given(st.data())
 def test_altered_settings(tmp_path, stem, data):
-    name, stored, tensors = STORED[stem]
-    altered = json.loads(json.dumps(stored))
+    altered = json.loads(json.dumps(STORED[stem].settings))
     spots = list(places(altered))
     tree, key = spots[data.draw(st.integers(0, len(spots) - 1))]
     if data.draw(st.integers(0, 9)):
         tree[key] = data.draw(st.sampled_from(ODD))
     else:
         del tree[key]
-    model.write_model(tmp_path / "hurt.safetensors", name, altered, tensors)
+    replace(STORED[stem], settings=altered).write(tmp_path / "hurt.safetensors")
     assert_sound_or_refused(tmp_path / "hurt.safetensors")
 
 
 @each_file
 @given(st.data(), st.sampled_from([None, *HARMS]))
 def test_altered_tensors(tmp_path, stem, data, harm):
-    name, stored, tensors = STORED[stem]
-    altered = dict(tensors)
-    tensor = altered.pop(key := data.draw(st.sampled_from(sorted(tensors))))
+    altered = dict(STORED[stem].tensors)
+    tensor = altered.pop(key := data.draw(st.sampled_from(sorted(altered))))
     if harm:
         altered[key] = HARMS[harm](tensor)
-    model.write_model(tmp_path / "hurt.safetensors", name, stored, altered)
+    replace(STORED[stem], tensors=altered).write(tmp_path / "hurt.safetensors")
     if harm in (None, "empty", "deeper", "nan", "infinite") and not key.endswith("calibration"):
         with pytest.raises(InputError, match=r"hurt\.safetensors"):
             load(tmp_path / "hurt.safetensors")
@@ -99,10 +99,11 @@ def test_altered_tensors(tmp_path, stem, data, harm):
     ids=lambda text: str(text)[:5],
 )
 def test_altered_metadata(tmp_path, key, text):
-    name, stored, tensors = STORED["realistic-1"]
+    saved = STORED["realistic-1"]
+    name, stored, tensors = saved.method, saved.settings, saved.tensors
     given = {"finestep_format": "1", "method": name, "settings": json.dumps(stored), key: text}
     metadata = {key: text for key, text in given.items() if text is not None}
-    metadata["sha256"] = model._checksum(metadata, tensors)
+    metadata["sha256"] = model_file._checksum(metadata, tensors)
     safetensors.numpy.save_file(tensors, tmp_path / "hurt.safetensors", metadata)
     with pytest.raises(InputError, match=r"hurt\.safetensors"):
         load(tmp_path / "hurt.safetensors")
@@ -117,9 +118,9 @@ def test_a_vast_network_is_refused_before_it_is_built(tmp_path, stem, monkeypatc
         assert tensor.is_meta
         return tensor
 
-    name, stored, tensors = STORED[stem]
+    stored = STORED[stem].settings
     vast = stored | {"settings": stored["settings"] | {"width": 2048, "layers": 32}}
-    model.write_model(tmp_path / "vast", name, vast, tensors)
+    replace(STORED[stem], settings=vast).write(tmp_path / "vast")
     monkeypatch.setattr(torch, "empty", empty)
     with pytest.raises(InputError, match="vast"):
         load(tmp_path / "vast")

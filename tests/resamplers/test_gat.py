@@ -5,9 +5,10 @@ import torch
 from numpy.testing import assert_allclose
 
 from finestep.resamplers import InputError, downsample, fit, upsample
-from finestep.resamplers.gat.settings import ATTENTIONS
+from finestep.resamplers.core import SavedModel
+from finestep.resamplers.core.scores import rmse
 from finestep.resamplers.learning import training
-from finestep.resamplers.scores import rmse
+from finestep.resamplers.upsamplers.gat.settings import ATTENTIONS
 
 
 @pytest.fixture(scope="module")
@@ -117,8 +118,17 @@ def test_an_interrupted_training_resumes_to_the_same_model(
     left = iter(range(16))  # fewer than a fresh start takes
     monkeypatch.setattr(training, "_update", until_interrupted)
     assert_same(fit("gat", hours, "15min", checkpoint=tmp_path / "at", **options), whole)
-    with pytest.raises(InputError, match="no checkpoint of this data"):
+    with pytest.raises(InputError, match=r"no checkpoint .* differs in its data"):
         fit("gat", hours + 1, "15min", checkpoint=tmp_path / "at", **options)
+
+
+def test_a_checkpoint_of_another_release_is_refused(hours, tmp_path):
+    fit("gat", hours, "15min", checkpoint=tmp_path / "at", steps=3)
+    saved = SavedModel.read(tmp_path / "at")
+    saved.settings["origin"]["release of finestep"] = "another"
+    saved.write(tmp_path / "at")
+    with pytest.raises(InputError, match="differs in its release of finestep"):
+        fit("gat", hours, "15min", checkpoint=tmp_path / "at", steps=3)
 
 
 def test_each_phase_and_option_has_its_effect(hours):

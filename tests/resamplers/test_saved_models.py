@@ -10,14 +10,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from finestep.resamplers import InputError, load, model, upsample
+from finestep.resamplers import InputError, load, upsample
+from finestep.resamplers.core import model_file
 
 STORED = Path(__file__).with_name("stored")
 HOURS = pd.Series(3 + np.sin(np.arange(60) / 2) ** 3, pd.date_range("2025", periods=60, freq="h"))
 GAT = (STORED / "gat-1.safetensors").read_bytes()
 
 
-@pytest.mark.parametrize("name", ["gat-1", "csdi-1", "realistic-1", "unet-1"])
+@pytest.mark.parametrize("name", ["gat-1", "gat-2", "csdi-1", "realistic-1", "unet-1"])
 def test_a_stored_model_gives_its_stored_result(name, tmp_path):
     load(STORED / f"{name}.safetensors").save(tmp_path / "again")
     for path in (STORED / f"{name}.safetensors", str(tmp_path / "again")):
@@ -51,7 +52,7 @@ def test_damage_is_refused_or_harmless(tmp_path, at, flip, cut):
 def test_a_newer_format_is_refused_by_name(tmp_path, monkeypatch):
     stored = load(STORED / "gat-1.safetensors")
     with monkeypatch.context() as patch:
-        patch.setattr(model, "FORMAT_VERSION", 99)
+        patch.setattr(model_file, "FORMAT_VERSION", 99)
         stored.save(tmp_path / "future")
     with pytest.raises(InputError, match=r"future has model format 99.*Upgrade"):
         load(tmp_path / "future")

@@ -8,8 +8,8 @@ from numpy.testing import assert_allclose
 from scipy.signal import lfilter
 
 from finestep.resamplers import InputError, downsample, draws, fit, load, quantiles, upsample
-from finestep.resamplers.scores import peak_bias, ramp_distance, rmse
-from finestep.resamplers.shipped import WEIGHTS_PATH
+from finestep.resamplers.core.scores import peak_bias, ramp_distance, rmse
+from finestep.resamplers.upsamplers.shipped import WEIGHTS_PATH
 
 QUARTERS = np.arange(28 * 96)
 PLACE = (48.0, 9.0)

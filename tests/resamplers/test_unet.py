@@ -7,13 +7,13 @@ import torch
 from numpy.testing import assert_allclose, assert_array_equal
 
 from finestep.resamplers import InputError, downsample, fit, load, upsample
+from finestep.resamplers.core.scores import dtw, mae, rmse
+from finestep.resamplers.core.task import Task
 from finestep.resamplers.learning.attention import DualAttention
 from finestep.resamplers.learning.muon import _orthogonalised
 from finestep.resamplers.learning.windows import over_windows
-from finestep.resamplers.scores import dtw, mae, rmse
-from finestep.resamplers.task import Task
-from finestep.resamplers.unet import ridge
-from finestep.resamplers.unet.settings import ARCHITECTURES
+from finestep.resamplers.upsamplers.unet import ridge
+from finestep.resamplers.upsamplers.unet.settings import ARCHITECTURES
 
 SMALL = {"window": 8, "width": 8, "layers": 1}
 FAST = {"to": "1us", "kind": "instant"}
@@ -159,7 +159,7 @@ def test_every_network_trains(architecture, literal):
     fine = device(12, 1).iloc[::6]
     options = SMALL | {"architecture": architecture, "literal": literal, "split": "windows"}
     model = fit("unet", fine.iloc[::6], "6us", kind="instant", fine=fine, steps=6, **options)
-    losses = model.parts["own"].curves.curves["training"]
+    losses = model.predictors["own"].curves.curves["training"]
     assert losses[-1] < losses[0]
 
 
@@ -199,7 +199,7 @@ def test_fine_data_that_does_not_fit_is_explained(quarters, spoil, message):
         ({"preset": "huge"}, "preset"),
         ({"architecture": "lstm"}, "unetr"),
         ({"window": 10}, "a window that 4 divides"),
-        ({"noise": -1}, "a noise from 0 to 1"),
+        ({"noise": -1}, "noise must be a number of at least 0"),
         ({"literal": "no"}, "literal"),
         ({"joint": "yes"}, "Give True, False"),
         ({"synthesise": "heat"}, "`synthesise` names 'heat'"),
@@ -250,8 +250,8 @@ def test_ridge_finds_a_linear_rule_on_a_large_level():
     values = 1e6 + np.random.default_rng(0).normal(size=(2, 400))
     wanted = 3 * np.roll(values[0], 3) - np.roll(values[1], -2)
     wanted[:3] = wanted[-2:] = np.nan
-    weights = ridge.fit(values, wanted[None, :, None])
-    made = ridge.predict(weights, Task(values, 1, 1.0, range(400))).ravel()
+    weights = ridge.fit_ridge(values, wanted[None, :, None])
+    made = ridge.predict_ridge(weights, Task(values, 1, 1.0, range(400))).ravel()
     assert_allclose(made[3:-2], wanted[3:-2], rtol=0, atol=1e-4)
 
 

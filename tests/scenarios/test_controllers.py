@@ -12,7 +12,7 @@ from finestep.resamplers import InputError
 from finestep.scenarios.case import rural_case
 from finestep.scenarios.controllers import CONTROLLERS
 from finestep.scenarios.figures import by_day, grid_kw, of_totals
-from finestep.scenarios.moment import Outlook
+from finestep.scenarios.observation import ProfileForecast
 from finestep.scenarios.world import simulate
 
 
@@ -82,8 +82,8 @@ def test_persistence_sees_yesterday_and_measuring_only_the_present(case, measure
         seen.append(now.residual_kw)
         return 0 * now.stored_kwh
 
-    outlook = Outlook(case.feeder.profiles, persistence=True, measures=measures)
-    simulate(replace(case, quarters=case.quarters[:3]), outlook, lambda case: spy)
+    forecast = ProfileForecast(case.feeder.profiles, persistence=True, measures=measures)
+    simulate(replace(case, quarters=case.quarters[:3]), forecast, lambda case: spy)
     now = case.quarters[2]
     assert_allclose(seen[2][1:], truth_kw[now - 95 : now])
     assert seen[2][0] == pytest.approx(truth_kw[now if measures else now - 96])

@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 from finestep.adapters.simulators.battery import Batteries
 from finestep.benchmarks.speed.stock import StockController, StockGrid
 from finestep.resamplers import fit, upsample
-from finestep.scenarios import rural_mpc, study
+from finestep.scenarios import rural_mpc, training
 from finestep.scenarios.case import rural_case
 from finestep.scenarios.figures import battery_kw, residual_kw, summarise
 from finestep.scenarios.study import run_method
@@ -170,7 +170,7 @@ def test_a_model_is_trained_once_for_its_data(monkeypatch, tmp_path):
     fitted = []
     monkeypatch.setenv("FINESTEP_CACHE", str(tmp_path))
     monkeypatch.setattr(
-        study, "fit", lambda *args, **options: fitted.append(1) or fit(*args, **options)
+        training, "fit", lambda *args, **options: fitted.append(1) or fit(*args, **options)
     )
     case = rural_case(days=1)
     first, second = (run_method(case, "gat-untrained") for _ in range(2))

@@ -7,53 +7,55 @@ from typing import Any, Self
 import numpy as np
 import torch
 
-from ...clock import Step
-from ...errors import InputError
-from ...frames import title
+from ...core.errors import InputError
+from ...core.task import Array
 from ...learning.training import History, check_arrays, from_arrays, seeded, to_arrays
-from ...purpose import Purpose
-from ...task import Array
-from ..filler import Filler, Record
+from ...timeseries.clock import Step
+from ...timeseries.conversion import Conversion
+from ...timeseries.frames import title
+from ..filler import Filler, GappySeries
 from ..runs import Runs
-from .contest import train_generator
-from .networks import Generator
-from .options import Options
-from .windows import Levels, Windows
+from .networks import WganGenerator
+from .settings import WganSettings
+from .training import train_generator
+from .windows import Levels, TrainingWindows
 
 
 class Wgan(Filler):
     name = "wgan"
     trains_itself = True
 
-    def __init__(self, generator: Generator, step_s: float, losses: History) -> None:
+    def __init__(self, generator: WganGenerator, step_s: float, losses: History) -> None:
         self.generator, self.step_s, self.losses = generator, step_s, losses
 
     @classmethod
-    def learn(cls, records: list[Record], **options: Any) -> Self:
-        step_s = records[0].step_s
-        parsed = Options.parse(step_s, options)
-        windows = Windows(records, parsed)
-        with seeded(records[0].seed), torch.enable_grad():
+    def learn(cls, all_series: list[GappySeries], **options: Any) -> Self:
+        step_s = all_series[0].step_s
+        parsed = WganSettings.of(step_s, options)
+        windows = TrainingWindows(all_series, parsed)
+        with seeded(all_series[0].seed), torch.enable_grad():
             generator, losses = train_generator(windows, parsed)
         return cls(generator, step_s, losses)
 
-    def fill(self, record: Record, gaps: Runs) -> Array:
-        return record.join(gaps, *self.generate(record, gaps))
+    def fill(self, series: GappySeries, gaps: Runs) -> Array:
+        return series.join(gaps, *self.generate(series, gaps))
 
-    def generate(self, record: Record, gaps: Runs, draws: int | None = None) -> tuple[Array, Array]:
+    def generate(
+        self, series: GappySeries, gaps: Runs, draws: int | None = None
+    ) -> tuple[Array, Array]:
         """The generator's own output, as a mean of `draws`: at `gaps.at`, and at their ends."""
-        self._check(record)
-        options, levels = self.generator.options, Levels.of(record)
+        self._check(series)
+        options, levels = self.generator.options, Levels.of(series)
         draws = draws or options.draws
         # A gap at the start borrows its past from the first day.
         lead = options.period * -(-(options.history + options.stride) // options.period)
         past = np.concatenate([np.resize(levels.values[: options.period], lead), levels.values])
         written, ends, paths, start = [], [], np.empty(0), -lead - 1
         for before, after in zip(gaps.start - 1, gaps.stop, strict=True):
-            moment = before - (record.first + before) % options.stride
+            moment = before - (series.first + before) % options.stride
             if moment != start or after - start >= len(paths):  # gaps of one day share their paths
                 start, history = moment, past[lead + moment - options.history : lead + moment]
-                paths = self._continue(history, record, start, after - start + 1, draws)
+                paths = self._continue(history, series, start, after - start + 1, draws)
             path = paths[before - start : after - start + 1]
             past[lead + before + 1 : lead + after] = path[1:-1]
             written.append(path[1:-1])
@@ -61,12 +63,14 @@ class Wgan(Filler):
         inside, outside = np.concatenate(written).astype(float), np.array(ends, float).T
         return levels.low + levels.span * inside, levels.low + levels.span * outside
 
-    def _continue(self, past: Array, record: Record, start: int, steps: int, draws: int) -> Array:
+    def _continue(
+        self, past: Array, series: GappySeries, start: int, steps: int, draws: int
+    ) -> Array:
         """The mean of `draws` paths of at least `steps` that follow `past`."""
         options = self.generator.options
         history, parts = torch.tensor(past).expand(draws, -1), []
         for at in range(start, start + steps, options.horizon):
-            noise = record.noise.normal(record.first + at, 1, draws * options.noise)
+            noise = series.noise.normal(series.first + at, 1, draws * options.noise)
             with torch.no_grad():
                 paths = self.generator(history, torch.tensor(noise).view(draws, -1))
             # Fed back unchecked, an overshoot would grow from round to round.
@@ -74,16 +78,16 @@ class Wgan(Filler):
             parts.append(paths.mean(0).numpy())
         return np.concatenate(parts)
 
-    def _check(self, record: Record) -> None:
-        if record.step_s != self.step_s:
-            own, given = (Step(round(each * 1e9)) for each in (self.step_s, record.step_s))
+    def _check(self, series: GappySeries) -> None:
+        if series.step_s != self.step_s:
+            own, given = (Step(round(each * 1e9)) for each in (self.step_s, series.step_s))
             raise InputError(
                 f"This 'wgan' model was fitted at a step of {own}, and the data has {given}. "
                 "Fit one at that step, or use method='auto'."
             )
-        if len(record.values) < self.generator.options.period:
+        if len(series.values) < self.generator.options.period:
             raise InputError(
-                f"{title(record.name)} is shorter than the {self.generator.options.period} steps "
+                f"{title(series.name)} is shorter than the {self.generator.options.period} steps "
                 "that 'wgan' needs as history. Use method='auto' or 'linear'."
             )
 
@@ -94,8 +98,8 @@ class Wgan(Filler):
 
     @classmethod
     def restore(cls, settings: dict[str, Any], tensors: dict[str, Array]) -> Self:
-        step_s = Purpose(float(settings["step_s"]), None, False).step_s
-        build = partial(Generator, Options.parse(step_s, settings["options"]))
+        step_s = Conversion(float(settings["step_s"]), None, False).step_s
+        build = partial(WganGenerator, WganSettings.of(step_s, settings["options"]))
         check_arrays(build, tensors)
         with seeded(0):
             generator = build()

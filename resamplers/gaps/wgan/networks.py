@@ -3,16 +3,16 @@
 import torch
 from torch import Tensor, nn
 
-from .options import Options
+from .settings import WganSettings
 
 LEAK = 0.2
 PATCHES = 12  # into which the critic cuts a day, whatever the data's step
 
 
-class Generator(nn.Module):
+class WganGenerator(nn.Module):
     """From the values before a moment, and noise, to the values after it."""
 
-    def __init__(self, options: Options) -> None:
+    def __init__(self, options: WganSettings) -> None:
         super().__init__()
         self.options, half = options, -(-options.width // 2)
         self.local = _two_layers(options.history, options.summary, options.summary)
@@ -32,7 +32,7 @@ class Critic(nn.Module):
     for it to see whether the two parts fit each other.
     """
 
-    def __init__(self, options: Options) -> None:
+    def __init__(self, options: WganSettings) -> None:
         super().__init__()
         self.period, channels = options.period, -(-options.width // 2)
         self.days, self.patch = -(-options.window // self.period), -(-self.period // PATCHES)

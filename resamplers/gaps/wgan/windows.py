@@ -6,13 +6,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ...errors import InputError
-from ...frames import title
-from ...task import Array
-from ..filler import Record
-from ..plain import other_day
+from ...core.errors import InputError
+from ...core.task import Array
+from ...timeseries.frames import title
+from ..baselines import other_day
+from ..filler import GappySeries
 from ..runs import Runs, interpolate
-from .options import Options
+from .settings import WganSettings
 
 FEWEST_WINDOWS = 3
 
@@ -26,29 +26,32 @@ class Levels:
     span: float  # negative where generation is negative
 
     @classmethod
-    def of(cls, record: Record) -> "Levels":
-        known = record.values[~np.isnan(record.values)]
+    def of(cls, series: GappySeries) -> "Levels":
+        known = series.values[~np.isnan(series.values)]
         low, high = np.quantile(known, [0, 0.995] if known.max() >= -known.min() else [1, 0.005])
         span = high - low or np.ptp(known) or 1.0
-        values = interpolate(np.where(np.isnan(record.values), other_day(record), record.values))
+        values = interpolate(np.where(np.isnan(series.values), other_day(series), series.values))
         return cls(((values - low) / span).astype(np.float32), low, span)
 
 
-class Windows:
+class TrainingWindows:
     """The windows of some series that are at least half known, both before and after the start."""
 
-    def __init__(self, records: list[Record], options: Options) -> None:
-        offsets = np.cumsum([0, *(len(record.values) for record in records)])
-        starts = [_starts(record, options) for record in records]
+    def __init__(self, all_series: list[GappySeries], options: WganSettings) -> None:
+        offsets = np.cumsum([0, *(len(series.values) for series in all_series)])
+        starts = [_starts(series, options) for series in all_series]
         self.starts = torch.tensor(np.concatenate([*map(np.add, starts, offsets)]))
         if len(self.starts) < FEWEST_WINDOWS * options.period // options.stride:
-            days = (options.window + FEWEST_WINDOWS * options.period) * records[0].step_s / 86_400
-            raise InputError(
-                f"{title(records[0].name)} has too little known data for 'wgan' to learn from: it "
-                f"needs about {days:.3g} days with few gaps. Use method='auto' or 'linear'."
+            days = (
+                (options.window + FEWEST_WINDOWS * options.period) * all_series[0].step_s / 86_400
             )
-        levels = np.concatenate([Levels.of(record).values for record in records])
-        known = np.concatenate([~np.isnan(record.values) for record in records])
+            raise InputError(
+                f"{title(all_series[0].name)} has too little known data for 'wgan' to learn "
+                f"from: it needs about {days:.3g} days with few gaps. "
+                "Use method='auto' or 'linear'."
+            )
+        levels = np.concatenate([Levels.of(series).values for series in all_series])
+        known = np.concatenate([~np.isnan(series.values) for series in all_series])
         self.values = torch.tensor(levels).unfold(0, options.window, 1)
         self.known = torch.tensor(known).unfold(0, options.window, 1)
 
@@ -59,10 +62,10 @@ class Windows:
         return self.values[self.starts[which]], self.known[self.starts[which]]
 
 
-def _starts(record: Record, options: Options) -> Array:
+def _starts(series: GappySeries, options: WganSettings) -> Array:
     """Where the usable windows begin. Their horizons begin on the clock's multiples of stride."""
-    size, known = len(record.values), ~np.isnan(record.values)
-    first = -(record.first + options.history) % options.stride
+    size, known = len(series.values), ~np.isnan(series.values)
+    first = -(series.first + options.history) % options.stride
     starts = np.arange(first, size - options.window + 1, options.stride)
     middle = starts + options.history
     before = Runs(starts, middle, size).total(known) / options.history

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from finestep.adapters.files.kinds import header_kind
+from finestep.adapters.kind_names import kind_from_name
 from finestep.resamplers import InputError
 
 HEADERS = {
@@ -57,7 +57,7 @@ HEADERS = {
 
 @pytest.mark.parametrize(("kind", "headers"), HEADERS.items())
 def test_what_a_header_settles(kind, headers):
-    assert {header: header_kind(header) for header in headers} == dict.fromkeys(headers, kind)
+    assert {header: kind_from_name(header) for header in headers} == dict.fromkeys(headers, kind)
 
 
 def table(**columns):
@@ -88,7 +88,7 @@ def test_an_open_header_is_asked_about(read):
     with pytest.raises(InputError, match="--kind 'battery_kwh=stored' or --kind 'battery_kwh=sum'"):
         read(text)
     assert read(text, kind={"battery*": "stored"}).kinds == {
-        "battery_kwh": "instant",
+        "battery_kwh": "stored",
         "load_kw": "mean",
     }
 
@@ -104,7 +104,7 @@ USE = np.random.default_rng(0).uniform(0, 2, 72).round(3)
 
 
 @pytest.mark.parametrize(
-    ("name", "values", "nature"),
+    ("name", "values", "kind"),
     [
         ("energy_kwh", USE.cumsum(), "cumulative"),
         ("gas", 1500 + USE.cumsum(), "cumulative"),
@@ -123,5 +123,5 @@ USE = np.random.default_rng(0).uniform(0, 2, 72).round(3)
         ("battery_kw", USE - 1.1, "mean"),
     ],
 )
-def test_what_the_values_show(read, name, values, nature):
-    assert read(table(**{name: values})).natures == {name: nature}
+def test_what_the_values_show(read, name, values, kind):
+    assert read(table(**{name: values})).kinds == {name: kind}

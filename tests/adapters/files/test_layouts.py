@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from finestep.adapters.files import containers, read_series
+from finestep.adapters.files import read_series
+from finestep.adapters.files.table import containers
 from finestep.resamplers import InputError
 
 TIMES = pd.date_range("2024-01-31 22:00", periods=4, freq="h")

@@ -52,7 +52,7 @@ def test_every_method_gives_the_librarys_numbers(make_bench, tmp_path, method, d
 def test_a_unet_brings_what_it_has_learnt(make_bench, delay):
     fine = upsample(HOURS, "15min", method="hold") * np.tile([1.3, 0.7, 1, 1], 60)
     model = fit("unet", HOURS, "15min", fine=fine, steps=8, window=8)
-    model.parts["own"].trust[:] = 1  # however little it has learnt, its network must take part
+    model.predictors["own"].trust[:] = 1  # however little it has learnt, its network must take part
     got = through(make_bench(), VALUES, 60, method=model, delay=delay)[4 * delay :]
     expected = upsample(HOURS, "15min", method=model, lookahead=delay)
     assert_allclose(got, expected.iloc[: len(got)], atol=1e-5)

@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 
 from finestep.resamplers import InputError, fill_gaps
+from finestep.resamplers.core.scores import ramp_distance, rmse
 from finestep.resamplers.gaps.runs import fading
-from finestep.resamplers.scores import ramp_distance, rmse
 
 
 def error(data, truth, **options):
@@ -123,7 +123,7 @@ def test_sparse_readings_are_enough_for_brief_gaps(make):
 
 
 def test_auto_refuses_a_series_past_its_limit(make, monkeypatch):
-    monkeypatch.setattr("finestep.resamplers.gaps.auto.MOST_STEPS", 479)
+    monkeypatch.setattr("finestep.resamplers.gaps.regression.best_guess.MOST_STEPS", 479)
     with pytest.raises(InputError, match=r"'pv' has 480 steps.*'linear'"):
         fill_gaps(make.holed(make.pv(), (100, 5)))
 

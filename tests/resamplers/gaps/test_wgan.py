@@ -8,11 +8,11 @@ import pytest
 import torch
 
 from finestep.resamplers import InputError, fill_gaps, fit, load, upsample
-from finestep.resamplers.gaps.wgan import contest
+from finestep.resamplers.core.methods import resolve
+from finestep.resamplers.core.scores import rmse
+from finestep.resamplers.gaps.wgan import training as adversaries
 from finestep.resamplers.gaps.wgan.networks import Critic
-from finestep.resamplers.gaps.wgan.options import Options
-from finestep.resamplers.methods import resolve
-from finestep.resamplers.scores import rmse
+from finestep.resamplers.gaps.wgan.settings import WganSettings
 
 SAVED = Path(__file__).parent / "wgan_format1.safetensors"  # never written again
 TINY = {"epochs": 2, "width": 8}
@@ -21,7 +21,7 @@ TINY = {"epochs": 2, "width": 8}
 def test_the_penalty_of_a_linear_critic_is_known():
     critic = torch.nn.Linear(2, 1)
     critic.weight.data = torch.tensor([[3.0, 4.0]])
-    penalty = contest.gradient_penalty(critic, torch.zeros(5, 2), torch.ones(5, 2))
+    penalty = adversaries.gradient_penalty(critic, torch.zeros(5, 2), torch.ones(5, 2))
     assert penalty.item() == pytest.approx((5 - 1) ** 2)
     penalty.backward()  # 2 (|w| - 1) w / |w|: it must reach the critic's weights
     np.testing.assert_allclose(critic.weight.grad, [[4.8, 6.4]], rtol=1e-6)
@@ -29,7 +29,7 @@ def test_the_penalty_of_a_linear_critic_is_known():
 
 @pytest.mark.parametrize("sigmoid", [False, True])
 def test_the_critic_is_two_convolutions_and_a_linear_layer(sigmoid):
-    critic, window = Critic(Options.parse(900, {"sigmoid": sigmoid})), torch.randn(3, 480)
+    critic, window = Critic(WganSettings.of(900, {"sigmoid": sigmoid})), torch.randn(3, 480)
     first = critic.first.weight.view(64, 5, 8)
     second = critic.second.weight.view(64, 3, 64).transpose(1, 2)
     features = window.view(3, 5, 96)
@@ -41,13 +41,13 @@ def test_the_critic_is_two_convolutions_and_a_linear_layer(sigmoid):
 
 
 def test_each_batch_serves_two_critic_and_five_generator_updates(make, monkeypatch):
-    calls, fake = [], contest._Contest._fake
+    calls, fake = [], adversaries._Adversaries._fake
 
     def spy(self, history, known):
         calls.append((torch.is_grad_enabled(), history))
         return fake(self, history, known)
 
-    monkeypatch.setattr(contest._Contest, "_fake", spy)
+    monkeypatch.setattr(adversaries._Adversaries, "_fake", spy)
     fit("wgan", make.pv(), batch=8, **TINY)  # 16 windows
     assert [learns for learns, _ in calls] == ([False] * 2 + [True] * 5) * 4
     same_batch = [calls[at][1] is calls[at + 1][1] for at in range(7)]

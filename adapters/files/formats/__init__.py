@@ -1,0 +1,1 @@
+"""What well-known sources leave unsaid in their files. One file for each source."""

@@ -1,0 +1,291 @@
+"""Where the table is in a text: its separator, titles, header, rows and footer.
+
+The stamps give it away: the table is the part in which one column holds a time, row after row.
+"""
+
+import csv
+import io
+import re
+from collections import Counter
+from dataclasses import dataclass, replace
+from itertools import islice
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from finestep.resamplers import InputError
+from finestep.resamplers.core import Array
+
+from .sheet import Sheet, quote, unique_names
+from .spelling import FIGURE, STAMP, TIME_NAME, as_strings, filled, matches
+
+SEPARATORS = ("\t", ";", "|", ",", " ")  # of two that fit, the first: a comma may be a decimal
+HEAD_LINES = 400
+Row = list[str]
+
+_TOTAL = re.compile(
+    r"tota|sum|som|gesamt|mean|average|avg|mittel|durchschnitt|m[ai][xn]|count|anzahl|Σ", re.I
+)
+_LEGEND = re.compile(r"[#\s]*(?:\d+\. )?(?:([A-Z][A-Z\d_]+)\.? (?![:=])|(.{1,60}?) ?[:=] )(.+)")
+_UNIT = re.compile(r"[\[(].*[\])]|-|%|°\w?|[kMGm]?(Wh?|VA|var|V|A)|\S{1,4}/\S{1,4}|m[³3m]|", re.I)
+
+
+@dataclass(frozen=True)
+class _Head:
+    """The first rows of a text, split at one separator."""
+
+    separator: str
+    rows: list[Row]
+    starts: list[int]  # the number of lines before each row
+    marker: str  # the pattern of a stamp
+    column: int  # the one that holds it
+    marked: Array  # the rows that do
+
+
+def read_table(text: str) -> Sheet:
+    if "\r" in text:
+        text = re.sub(r"\r*\n|\r", "\n", text)
+    if not text or text.isspace():
+        raise InputError("It is empty. Check the export that gave it.")
+    lines = text.split("\n", HEAD_LINES)[:HEAD_LINES]
+    # Of a wide table, a few rows are as telling as hundreds.
+    head = _survey(lines[: 40 + np.searchsorted(np.cumsum(list(map(len, lines))), 100_000)])
+    first = _first_row(head)
+    width = Counter(len(head.rows[row]) for row in head.marked if row >= first).most_common()[0][0]
+    header, below, titles = _header(head, first, width)
+    if head.separator == " ":
+        text = "\n".join(" ".join(line.split()) for line in text.split("\n"))
+        header = [""] * (len(header) == width - 1) + header  # one name for date and time
+    names = unique_names(header or [""] * width)
+    skipped = head.starts[first]
+    body = text.split("\n", skipped)[-1]
+    columns, long_rows = _split(body, head.separator, width, len(names), skipped)
+    numbers = _line_numbers(body, columns, head.separator, skipped)
+    whole = Sheet(dict(zip(names, columns, strict=False)), numbers)
+    if head.column >= len(names):
+        raise _too_long(skipped + 1, len(names))
+    stamped = matches(columns[head.column], head.marker)
+    for row in long_rows:
+        if stamped[row]:
+            raise _too_long(whole.lines[row], len(names))
+    footer, notes = _other_rows(whole, names[head.column], stamped, head.rows[:first])
+    entries = (_LEGEND.match(" ".join(row)) for row in titles + footer)
+    legend = {entry[1] or entry[2]: entry[3] for entry in entries if entry}
+    about = {n: " ".join(row[i] for row in below if i < len(row)) for i, n in enumerate(names)}
+    sheet = whole if stamped.all() else whole.take(np.flatnonzero(stamped))
+    return replace(
+        sheet, about=about, legend=legend, titles=titles, separator=head.separator, notes=notes
+    )
+
+
+def _survey(lines: list[str]) -> _Head:
+    """The separator and the column that give the most stamps; plain numbers only if none do."""
+    heads: dict[str, list[_Head]] = {STAMP: [], FIGURE: []}
+    for separator in SEPARATORS:
+        if not any(separator in line for line in lines):
+            continue
+        rows, starts = _rows(lines, separator)
+        widths = np.array([len(row) * (len(row) > 1) for row in rows], int)
+        cells = as_strings([cell for row in rows if len(row) > 1 for cell in row])
+        in_row = np.repeat(np.arange(len(rows)), widths)
+        in_column = np.arange(len(cells)) - (widths.cumsum() - widths)[in_row]
+        # "Exported,2024-01-31" is a title, however many like it stand above a short table.
+        weights = [0.01 if len(row) == 2 and row[0][:1].isalpha() else 1 for row in rows]
+        for marker, found in heads.items():
+            if (hits := matches(cells, marker)).any():
+                column = int(np.bincount(in_column[hits], np.take(weights, in_row[hits])).argmax())
+                marked = in_row[hits & (in_column == column)]
+                found.append(_Head(separator, rows, starts, marker, column, marked))
+        if heads[STAMP] and 2 * len(heads[STAMP][-1].marked) > len(lines):
+            break
+    stamps, figures = (max(found, key=_strength, default=None) for found in heads.values())
+    if stamps and figures:  # a date in a title does not make a table of Unix times one of dates
+        counted = sum(figures.rows[row][0][:1].isdigit() for row in figures.marked)
+        return stamps if 2 * len(stamps.marked) > counted else figures
+    if best := stamps or figures:
+        return best
+    raise InputError(
+        f"It has no rows of a time and a value in its first {HEAD_LINES} lines. "
+        'A row looks like "2024-01-31 00:15,4.2".'
+    )
+
+
+def _strength(head: _Head) -> float:
+    # Spaces split anything, also a stamp from its time of day.
+    return len(head.marked) / (3 if head.separator == " " else 1)
+
+
+def _rows(lines: list[str], separator: str) -> tuple[list[Row], list[int]]:
+    spaced = (" ".join(line.split()) if separator == " " else line for line in lines)
+    reader = csv.reader(
+        (f"{line}\n" for line in spaced), delimiter=separator, skipinitialspace=True
+    )
+    try:
+        read = [
+            ([cell.strip().replace("\n", " ") for cell in row], reader.line_num) for row in reader
+        ]
+    except csv.Error:  # a cell of 128 kB: not this separator
+        return [], []
+    return [row for row, _ in read], [0, *(end for _, end in read)]
+
+
+def _has_figure(row: Row, beside: int) -> bool:
+    return bool(matches(as_strings(row[:beside] + row[beside + 1 :]), FIGURE).any())
+
+
+def _is_blank(row: Row) -> bool:
+    return not any(map(str.isalnum, "".join(row)))
+
+
+def _first_row(head: _Head) -> int:
+    """The first row of data. A title may hold a date too, but the header comes after it."""
+    marked = set(head.marked.tolist())
+    width = Counter(len(head.rows[row]) for row in marked).most_common()[0][0]
+    full = (r for r in head.marked if len(head.rows[r]) == width)
+    first = next((r for r in full if _has_figure(head.rows[r], head.column)), head.marked[-1])
+    for row in range(first - 1, -1, -1):
+        cells = head.rows[row]
+        if row in marked:
+            first = row
+        elif not (_is_blank(cells) or _has_figure(cells, head.column)):
+            break
+    return int(first)
+
+
+def _header(head: _Head, first: int, width: int) -> tuple[Row, list[Row], list[Row]]:
+    """The names, the rows of units below them, and the titles above them."""
+    above = [(n, row) for n, row in enumerate(head.rows[:first]) if not _is_blank(row)]
+    rows, time = [row for _, row in above], head.column
+    fitting = [
+        n
+        for n, row in enumerate(rows[-4:], max(len(rows) - 4, 0))
+        if len(row) > max(time, 1) and any(row[:time] + row[time + 1 :])
+    ]
+    wide = [n for n in fitting if len(rows[n]) >= width] or [
+        n for n in fitting if n == len(rows) - 1
+    ]
+    if not wide:
+        return [], [], rows
+    named = [n for n in wide if not all(map(_UNIT.fullmatch, rows[n][:time] + rows[n][time + 1 :]))]
+    timed = [n for n in wide if TIME_NAME.search(rows[n][time]) and not _has_figure(rows[n], time)]
+    at = ([n for n in timed if n in named] or timed[:1] or named or wide)[-1]
+    # What looks like the header may be the first row of data, with its stamp spoilt.
+    wordy = [n for n in wide if n < at and all(rows[n]) and not _has_figure(rows[n], time)]
+    spoilt = (wordy and not TIME_NAME.search(rows[at][time])) or rows[at][time][:1].isdigit()
+    for n in range(at if spoilt else at + 1, len(rows)):
+        if n in wide and _has_figure(rows[n], time) and not _TOTAL.search(rows[n][time]):
+            raise InputError(f"Line {head.starts[above[n][0]] + 1}: {_no_time(rows[n][time])}")
+    names = [re.sub(r"^'(?=[=+@-])", "", name) for name in rows[at]]
+    names[0] = names[0].lstrip("# ")
+    if len(set(filter(None, names))) < sum(map(bool, names)) and at - 1 in wide:
+        group = ""
+        for n, (over, name) in enumerate(zip(rows[at - 1], names, strict=False)):
+            group = over or group  # a merged cell names its group once
+            names[n] = f"{group} {name}".strip() if name else ""
+    return names, rows[at + 1 :], rows[:at]
+
+
+def _split(
+    body: str, separator: str, usual: int, named: int, skipped: int
+) -> tuple[list[pa.Array], list[int]]:
+    """Each line as trimmed cells, and the rows that have more than `named` filled."""
+    width = max(usual, named)
+    if f'{separator} "' in body:  # Arrow takes a quote only at the very start of a cell
+        body = re.sub(rf'{re.escape(separator)} +"', f'{separator}"', body)
+    odd: dict[int, Row] = {}
+
+    def keep(row: pyarrow.csv.InvalidRow) -> str:
+        odd[row.number - 1] = next(csv.reader(io.StringIO(row.text[:100_000]), delimiter=separator))
+        return "skip"
+
+    keys = list(map(str, range(width)))
+    try:
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(body.encode(errors="replace")),
+            pyarrow.csv.ReadOptions(column_names=keys, use_threads=False, block_size=2**24),
+            pyarrow.csv.ParseOptions(
+                delimiter=separator,
+                newlines_in_values=True,
+                ignore_empty_lines=False,
+                invalid_row_handler=keep,
+            ),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(keys, pa.string())),
+        )
+    except pa.ArrowInvalid as error:
+        raise InputError(f"It is no table ({error}). Look for a quote left open.") from error
+    columns = [column.combine_chunks() for column in table.columns]
+    count = len(table) + len(odd)
+    if odd:
+        order = np.concatenate([np.setdiff1d(np.arange(count), list(odd)), list(odd)]).argsort()
+        padded = zip(*(row + [""] * (width - len(row)) for row in odd.values()), strict=False)
+        columns = [
+            pa.concat_arrays([column, as_strings(list(more))]).take(order)
+            for column, more in zip(columns, padded, strict=False)
+        ]
+    columns = [pc.utf8_trim_whitespace(column) for column in columns]
+    last = odd.get(count - 1)
+    if last and len(last) < min(usual, named) and last[0][:1].isdigit() and not body.endswith("\n"):
+        raise InputError(
+            f"Line {skipped + count} stops after {len(last)} of {named} cells, as if the file "
+            "was cut off. Export it again, or remove that line."
+        )
+    long_rows = [row for row, cells in odd.items() if "".join(cells[named:]).strip()]
+    long_rows += [int(row) for column in columns[named:] for row in np.flatnonzero(filled(column))]
+    return columns, sorted(long_rows)
+
+
+def _line_numbers(body: str, columns: list[pa.Array], separator: str, skipped: int) -> Array:
+    """The line on which each row begins. A quoted cell may span lines, but not swallow rows."""
+    lines = skipped + 1 + np.arange(len(columns[0]))
+    if '"' not in body or body.count("\n") <= len(lines) - (not body.endswith("\n")):
+        return lines
+    breaks = np.sum([pc.count_substring(column, "\n").to_numpy() for column in columns], axis=0)
+    lines += breaks.cumsum() - breaks
+    swallowed = rf"(?s).*\n[^\n]*\d\W*[{separator}].*"
+    left_open = np.any([matches(c, swallowed) for c in columns], axis=0)
+    if left_open.any():
+        row = int(left_open.argmax())
+        raise InputError(f"Line {lines[row]} leaves a quote open. Close it on that line.")
+    return lines
+
+
+def _other_rows(
+    sheet: Sheet, time: str, stamped: Array, top: list[Row]
+) -> tuple[list[Row], list[str]]:
+    """The footer, and a note on its totals. Any other row without a stamp must hold no data."""
+    rows = np.flatnonzero(~stamped)
+    used = np.any([filled(column.take(rows)) for column in sheet.cells.values()], axis=0)
+    last, at = np.flatnonzero(stamped).max(initial=-1), list(sheet.cells).index(time)
+    apart = min(rows[~used & (rows > last)], default=len(stamped))
+    repeats = {"".join(row) for row in top}
+    footer, totals = [], []
+    for row in rows[used]:
+        cells = [column[row].as_py() for column in sheet.cells.values()]
+        text = "".join(cells)
+        if _is_blank(cells) or text in repeats:
+            continue
+        figures = _has_figure(cells, at)
+        if figures and _TOTAL.search(text):
+            totals.append(str(sheet.lines[row]))
+        elif not text.startswith("#") and (
+            row < last
+            or cells[at][:1].isdigit()
+            or (figures and row < apart and ":" not in cells[0])
+        ):
+            raise InputError(f"Line {sheet.lines[row]}: {_no_time(cells[at])}")
+        footer.append(cells)
+    lines = ", ".join(islice(totals, 3)) + ", ..." * (len(totals) > 3)
+    return footer, [f"left out the totals in line {lines}"] if totals else []
+
+
+def _no_time(cell: str) -> str:
+    return f"{quote(cell)} is not a time like those of the other rows. Correct or remove that line."
+
+
+def _too_long(line: int, width: int) -> InputError:
+    return InputError(
+        f"Line {line} has more cells than the table's {width} columns. Name every column, and put "
+        "quotes around a cell that holds the separator, such as a number with a decimal comma."
+    )

@@ -1,0 +1,102 @@
+"""A file's table before anything in it is understood, and how users name its parts."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from fnmatch import fnmatchcase
+from itertools import pairwise
+from typing import TypeAlias
+
+import numpy as np
+import pyarrow as pa
+
+from finestep.resamplers import InputError
+from finestep.resamplers.core import Array
+
+from .spelling import as_strings, categories
+
+Where: TypeAlias = Mapping[str, str | Sequence[str]]
+
+
+@dataclass(frozen=True)
+class Sheet:
+    cells: dict[str, pa.Array]  # by column: trimmed text, or Parquet's own types
+    lines: Array  # where each row stands in the file, from 1
+    about: dict[str, str] = field(default_factory=dict)  # a column's cell in the row of units
+    legend: dict[str, str] = field(default_factory=dict)  # what a title or footer says of a name
+    titles: list[list[str]] = field(default_factory=list)  # the rows above the header
+    separator: str = ","
+    notes: list[str] = field(default_factory=list)
+
+    def take(self, rows: Array) -> "Sheet":
+        cells = {name: column.take(rows) for name, column in self.cells.items()}
+        return replace(self, cells=cells, lines=self.lines[rows])
+
+    def fault(self, name: str, row: int, what: str) -> InputError:
+        cell = quote(as_strings(self.cells[name].take([row]))[0].as_py())
+        return InputError(f"Line {self.lines[row]}: {cell} in column {quote(name)} {what}")
+
+    def where(self, wanted: Where) -> "Sheet":
+        """The rows that have one of the wanted texts in every named column."""
+        keep = np.ones(len(self.lines), bool)
+        for column, texts in wanted.items():
+            name = select([column], list(self.cells))[0]
+            present, codes = categories(self.cells[name])
+            chosen = select(texts, present, f"value of {quote(name)}")
+            keep &= np.isin(present, chosen)[codes]
+        if not keep.any():
+            raise InputError("No row meets every --where at once. Leave one of them out.")
+        return self if keep.all() else self.take(np.flatnonzero(keep))
+
+
+def title_lines(titles: list[list[str]]) -> list[str]:
+    """Each title as a line, and each of its cells with the one below, which may be its value."""
+    facts = [pair for upper, lower in pairwise(titles) for pair in zip(upper, lower, strict=False)]
+    return [" ".join(row) for row in (*titles, *facts)]
+
+
+def quote(text: str) -> str:
+    """Users' text in a message: short, and without control characters."""
+    return repr(text if len(text) <= 80 else f"{text[:77]}...")
+
+
+def listing(names: Sequence[str], most: int = 40) -> str:
+    more = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(map(quote, names[:most])) + more
+
+
+def find(pattern: str, names: Sequence[str]) -> list[str]:
+    """The names that a user means: in any letter case, without the unit, or with `*` for text."""
+    if pattern in names:
+        return [pattern]
+    loose = " ".join(pattern.casefold().split())
+    plain = {name: " ".join(name.casefold().split()) for name in names}
+    glob = re.sub(r"[\[?]", r"[\g<0>]", loose)
+    return [name for name in names if fnmatchcase(plain[name], glob)] or [
+        name for name in names if re.split(r" ?[\[(#]", plain[name])[0] == loose
+    ]
+
+
+def select(patterns: str | Sequence[str], names: Sequence[str], what: str = "column") -> list[str]:
+    """The names that the patterns mean, in the patterns' order. "a,b" is a list too."""
+    chosen: list[str] = []
+    for pattern in [patterns] if isinstance(patterns, str) else patterns:
+        whole = find(str(pattern), names)
+        parts = [whole] if whole else [find(part, names) for part in str(pattern).split(",")]
+        if not all(parts):
+            raise InputError(
+                f"There is no {what} {quote(str(pattern))}. Choose from: {listing(names)}."
+            )
+        chosen += [name for part in parts for name in part]
+    return list(dict.fromkeys(chosen))
+
+
+def unique_names(names: Sequence[str]) -> list[str]:
+    """A name for every column: its position where it has none, or shares one."""
+    taken: dict[str, None] = {}
+    for position, given in enumerate(names, 1):
+        name = given or f"column_{position}"
+        while name in taken:
+            name = f"{name}_{position}"
+        taken[name] = None
+    return list(taken)

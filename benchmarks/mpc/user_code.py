@@ -1,0 +1,103 @@
+"""A user's method or controller, named on the command line."""
+
+import importlib.util
+import inspect
+import pickle
+import re
+import sys
+import sysconfig
+from dataclasses import dataclass
+from functools import reduce
+from hashlib import sha256
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import cloudpickle
+
+from finestep.resamplers import InputError, Model, load
+
+
+@dataclass(frozen=True)
+class UserCode:
+    """It travels by value, so a cluster's workers need no copy of the user's files."""
+
+    name: str
+    pickled: bytes
+    sha256: str  # of the model's file, or of the source code
+    is_code: bool
+
+    @classmethod
+    def of(cls, name: str, item: Any, digest: str = "", is_code: bool = True) -> "UserCode":
+        try:
+            return cls(name, cloudpickle.dumps(item), digest, is_code)
+        except (TypeError, pickle.PicklingError) as error:
+            raise InputError(
+                f"{name} cannot be sent to a worker ({error}). Keep no open file or lock in it."
+            ) from error
+
+    def fresh(self) -> Any:
+        """A new copy, so that no run sees the state that another one left."""
+        return pickle.loads(self.pickled)
+
+
+def load_user_code(text: str) -> UserCode:
+    """From `[NAME=]FILE.py:CALLABLE`, `[NAME=]MODULE:CALLABLE` or `[NAME=]SAVED_MODEL`."""
+    named = None if Path(text).is_file() else re.fullmatch(r"([\w.+-]+)=(.+)", text)
+    name, target = named.groups() if named else (None, text)
+    home, _, attribute = target.rpartition(":")
+    if is_code := bool(home) and all(map(str.isidentifier, attribute.split("."))):
+        item, digest = _from_code(home, attribute)
+    elif target.endswith(".py") or not Path(target).is_file():
+        raise InputError(
+            f"{target!r} names no callable and no saved model. Give FILE.py:NAME, MODULE:NAME, "
+            "or a model's file."
+        )
+    else:
+        item, digest = load(target), sha256(Path(target).read_bytes()).hexdigest()
+    name = name or (attribute if is_code else re.sub(r"[^\w.+-]", "-", Path(target).stem))
+    return UserCode.of(name, item, digest, is_code)
+
+
+def learns(item: Any) -> bool:
+    return inspect.isclass(item) and not issubclass(item, Model)
+
+
+def is_random(item: Any) -> bool:
+    """A model says so, and any other callable takes a seed."""
+    if issubclass(item if inspect.isclass(item) else type(item), Model):
+        return bool(item.draws)
+    return "seed" in inspect.signature(item.__call__ if learns(item) else item).parameters
+
+
+def _from_code(home: str, attribute: str) -> tuple[Any, str]:
+    before = set(sys.modules)
+    try:
+        module = _from_file(Path(home)) if home.endswith(".py") else importlib.import_module(home)
+        item = reduce(getattr, attribute.split("."), module)
+    except Exception as error:
+        raise InputError(
+            f"{home}:{attribute} cannot be loaded ({type(error).__name__}: {error}). Correct it."
+        ) from error
+    if not callable(item):
+        raise InputError(f"{home}:{attribute} is not callable. Name a function or a class.")
+    installed = [sysconfig.get_path(key) for key in ("stdlib", "purelib", "platlib")]
+    for name in (sys.modules.keys() - before) | {module.__name__}:
+        file = getattr(sys.modules[name], "__file__", None) or ""
+        theirs = name.startswith("finestep.") or any(map(Path(file).is_relative_to, installed))
+        if file.endswith(".py") and not theirs:
+            cloudpickle.register_pickle_by_value(sys.modules[name])
+    digest = sha256(attribute.encode())
+    for name in sorted({*cloudpickle.list_registry_pickle_by_value(), module.__name__}):
+        if (file := getattr(sys.modules.get(name), "__file__", None)) and Path(file).is_file():
+            digest.update(Path(file).read_bytes())
+    return item, digest.hexdigest()
+
+
+def _from_file(path: Path) -> ModuleType:
+    spec = importlib.util.spec_from_file_location(f"own_{path.stem.replace('.', '_')}", path)
+    assert spec is not None and spec.loader is not None
+    sys.path.append(str(path.resolve().parent))  # for the modules beside it, as in a script
+    sys.modules[spec.name] = module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module

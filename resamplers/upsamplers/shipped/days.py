@@ -1,0 +1,125 @@
+"""Evidence from the days around an interval, in blocks that are fixed on the clock.
+
+Fixed blocks make a stream and a batch agree, and let a stream work each block out once.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ...core.task import Array, Task, cut
+
+DAYS = 7  # compared with on each visible side
+PAST_BLOCKS = 7  # that a finite look-ahead adapts on
+SIDE_BLOCKS = 14  # on each side, when all is visible
+MARGIN = 8  # intervals before a block that its terms may read
+
+# The terms (terms, series, stop - start) of the intervals from start to stop.
+Terms = Callable[[int, int], Array]
+
+
+def period(step_s: float) -> int:
+    """Intervals in a day, or 0 where the step is too long or too short for a daily pattern."""
+    count = 86_400 / step_s
+    return int(count) if count == int(count) and 4 <= count <= 288 else 0
+
+
+def block_size(step_s: float) -> int:
+    return max(period(step_s), 24)
+
+
+def history(step_s: float) -> int:
+    """Twice the blocks, as a statistic may be made of the days, or of a statistic, before it."""
+    return 2 * (PAST_BLOCKS + 1) * block_size(step_s) + MARGIN
+
+
+def nearby(task: Task) -> Task:
+    """The task without the data that is too far away to reach its wanted intervals."""
+    reach = 2 * (SIDE_BLOCKS + 1) * block_size(task.step_s) + MARGIN
+    span = slice(max(task.wanted.start - reach, 0), task.wanted.stop + reach)
+    return replace(
+        task,
+        values=task.values[:, span],
+        guides=None if task.guides is None else task.guides[:, :, span],
+        first=task.first + span.start,
+        wanted=range(task.wanted.start - span.start, task.wanted.stop - span.start),
+    )
+
+
+def other_days(task: Task, values: Array, start: int, stop: int) -> Iterator[tuple[int, Array]]:
+    """The same intervals on each visible day around, with its distance in days."""
+    if count := period(task.step_s):
+        for day in range(-DAYS, DAYS + 1 if task.lookahead is None else 0):
+            if day:
+                yield abs(day), cut(values, start + day * count, stop + day * count)
+
+
+@dataclass(frozen=True)
+class Usual:
+    """What the same intervals were on other days; NaN where none is known."""
+
+    mean: Array
+    highest: Array
+    lowest: Array
+    nearest: Array  # a day away
+    weekly: Array  # a week away
+
+    @classmethod
+    def of(cls, task: Task, start: int, stop: int) -> "Usual":
+        empty = np.full_like(cut(task.values, start, stop), np.nan)
+        highest, lowest = empty.copy("K"), empty.copy("K")
+        by_distance: dict[int, list[Array]] = {1: [], DAYS: []}
+        days = []
+        for distance, values in other_days(task, task.values, start, stop):
+            np.fmax(highest, values, out=highest)
+            np.fmin(lowest, values, out=lowest)
+            days.append(values)
+            by_distance.get(distance, []).append(values)
+        nearest, weekly = (known_mean(each or [empty]) for each in by_distance.values())
+        return cls(known_mean(days or [empty]), highest, lowest, nearest, weekly)
+
+
+def known_mean(arrays: list[Array]) -> Array:
+    """The mean of the arrays, each where it is not NaN."""
+    mean = sum(arrays[1:], arrays[0]) / len(arrays)
+    if len(arrays) > 1 and (holes := np.isnan(mean)).any():
+        parts = np.array([array[holes] for array in arrays])
+        mean[holes] = np.nansum(parts, axis=0) / (~np.isnan(parts)).sum(0)
+    return mean
+
+
+def block_statistics(
+    task: Task, name: str, terms: Terms, finish: Callable[[Array], Array] = np.asarray
+) -> Array:
+    """`finish` of the sums of `terms` over the visible blocks, for each wanted interval."""
+    blocks = (task.first + np.array(task.wanted)) // block_size(task.step_s)
+    low, high = int(blocks[0]), int(blocks[-1])
+    span, statistics = task.memo.get(name, (None, None))
+    if span != (low, high):
+        back, ahead = (SIDE_BLOCKS,) * 2 if task.lookahead is None else (PAST_BLOCKS, -1)
+        sums = _block_sums(task, name, terms, low - back, high + ahead + 1)
+        totals = sum(sums[..., i : i + high - low + 1] for i in range(back + ahead + 1))
+        statistics = finish(np.asarray(totals))
+        task.memo[name] = (low, high), statistics
+    return np.repeat(statistics, np.bincount(blocks - low), axis=-1)
+
+
+def _block_sums(task: Task, name: str, terms: Terms, start: int, stop: int) -> Array:
+    """(terms, series, blocks). Blocks outside the data are empty, and known ones are reused."""
+    size = block_size(task.step_s)
+    known_start, known = task.memo.get((name, "sums"), (stop, None))
+    known = known[..., start - known_start : stop - known_start] if known_start <= start else None
+    fresh = start if known is None else start + known.shape[-1]
+    first = min(max(fresh, task.first // size), stop - 1)
+    last = max(min(stop, -(-(task.first + task.values.shape[1]) // size)), first + 1)
+    each = terms(first * size - task.first, last * size - task.first)
+    each[np.isnan(each)] = 0
+    sums = np.zeros((*each.shape[:2], stop - start))
+    sums[..., first - start : last - start] = each.reshape(*each.shape[:2], -1, size) @ np.ones(
+        size
+    )
+    if known is not None:
+        sums[..., : fresh - start] = known
+    task.memo[name, "sums"] = start, sums
+    return sums
