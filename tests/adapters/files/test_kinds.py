@@ -51,11 +51,30 @@ HEADERS = {
     "stored": ["soc_mwh", "state_of_charge", "Stored energy [MWh]", "battery level kWh"],
     "stored or sum": ["battery_kwh", "Speicher [MWh]", "store_e_mwh"],
     "step or sum": ["EUR"],
-    None: ["value", "GS_10", "column_2", "west"],
+    "mean or sum": ["Power consumption"],
+    None: ["value", "GS_10", "column_2", "west", "Electricity 1 (Low Tariff)", "spot", "Gas"],
+}
+MORE_HEADERS = {
+    "mean": [
+        "p_mw",
+        "q_mvar",
+        "P[MW]",
+        "P",
+        "Q_in",
+        "p_max_pu",
+        "load",
+        "GHI",
+        "Stromverbrauch [kW]",
+    ],
+    "sum": ["e_kwh", "Verbruik", "Consommation", "Usage", "Facility [J](Hourly)", "ssrd (J m**-2)"],
+    "instant": ["vm_pu", "Vm", "T_amb", "temp_c", "loading_percent", "moisture (m³/m³)", "U [V]"],
+    "angle": ["va_degree"],
+    "stored": ["soc", "soc_percent"],
+    "step": ["price", "Tariff (EUR)", "p_set_mw"],
 }
 
 
-@pytest.mark.parametrize(("kind", "headers"), HEADERS.items())
+@pytest.mark.parametrize(("kind", "headers"), [*HEADERS.items(), *MORE_HEADERS.items()])
 def test_what_a_header_settles(kind, headers):
     assert {header: kind_from_name(header) for header in headers} == dict.fromkeys(headers, kind)
 
