@@ -31,6 +31,7 @@ TABLES = {
     "gat_time": "gat.default:training_time",
     "csdi": "gat.diffusion:run",
     "gaps": "gaps:run",
+    "known": "known:run",
     "vehicle": "unet.vehicle:run",
     "converter": "unet.converter:run",
     "speed": "speed:run",

@@ -4,6 +4,7 @@ from .api.downsample import downsample
 from .api.draws import draws, quantiles
 from .api.fill_gaps import fill_gaps, gap_mask
 from .api.fit import fit
+from .api.resample import resample
 from .api.score import score
 from .api.upsample import upsample
 from .core.errors import InputError
@@ -24,6 +25,7 @@ __all__ = [
     "gap_mask",
     "load",
     "quantiles",
+    "resample",
     "score",
     "upsample",
 ]

@@ -1,19 +1,23 @@
 """`fill_gaps` and `gap_mask`."""
 
+from dataclasses import replace
 from typing import Any, cast
 
 import numpy as np
 
 from ..core.contract import Rules
 from ..core.errors import InputError, check_count
+from ..core.kinds import meter_use
+from ..core.meters import count_on, without_dropouts
 from ..core.methods import Method, method_class, resolve
 from ..core.model import FILL_GAPS
 from ..core.progress import track
-from ..core.task import Array
+from ..core.task import Array, cut
 from ..gaps.by_kind import FILL_BY_KIND
 from ..gaps.contract import close, unsupported
 from ..gaps.filler import Filler
-from ..gaps.runs import Runs
+from ..gaps.meters import use_in_gaps
+from ..gaps.runs import Runs, interpolate
 from ..gaps.series import gappy_series
 from ..timeseries.clock import Step, StepLike
 from ..timeseries.columns import Bounds, ByColumn, Columns, batches_of, by_column, parse_bounds
@@ -43,8 +47,9 @@ def fill_gaps(
         method: A name from `GAP_METHODS`, a model fitted without `to`, or the path of a saved one.
         kind: What a value is, as for `upsample`. The method fills a "mean", a "sum" and an
             "instant". A "step" is held, an "angle" goes the short way round, and a charge goes in
-            a straight line. So does a "cumulative" meter between two readings; outside them, and
-            at a reset, it stays NaN.
+            a straight line. For a "cumulative" meter the method shapes the use, which then meets
+            the readings on both sides of the gap. Outside its readings, and at a reset, a meter
+            stays NaN. A 0 from which it returns to where it was is a gap, and no reading.
         guides: Series that move with the data, at any step. They may have gaps of their own.
         bounds: (low, high), with None for an open side; or a mapping of those by column.
         max_gap: The longest gap to fill, as a duration or a number of steps; longer ones stay NaN.
@@ -78,6 +83,10 @@ def fill_gaps(
                 filled[row, gaps.at] = fill.clip(*limits[row])
             continue
         own_label = by_column(label, table.names, "label", "start")[columns.rows[0]]
+        if columns.kind == "cumulative":
+            for row in columns.rows:
+                filled[row] = _filled_meter(table, row, model, guides, own_label, longest, seed)
+            continue
         found = gappy_series(table, rows, _aligned(guides, table, own_label), seed)
         for row, (series, scale) in zip(rows, found, strict=True):
             by_method.append(
@@ -120,6 +129,37 @@ def fit_filler(
     _check_usable(table, learner, guides, seed)
     found = gappy_series(table, range(len(table.names)), _aligned(guides, table, "start"), seed)
     return learner.learn([series for series, _ in found], **options)
+
+
+def _filled_meter(
+    table: Table,
+    row: int,
+    model: Filler | type[Filler],
+    guides: Guides,
+    label: str,
+    longest: int | None,
+    seed: int,
+) -> Array:
+    """A meter's readings. No gap between two of them is too long, as its total is known."""
+    readings = without_dropouts(table.values[row])
+    holes = Runs.of(np.isnan(readings))
+    before, after = holes.ends(readings)
+    holes = holes.select(
+        (before <= after) & (holes.length <= (np.inf if longest is None else longest))
+    )
+    use = meter_use(readings)
+    if not len(holes) or model.name == "linear" or not (use > 0).any():
+        return np.where(holes.mask(), interpolate(readings), readings)
+    aligned = _aligned(guides, table, label)
+    if aligned is not None and label == "end":  # the use lies in the row of its start
+        aligned = cut(aligned, 1, len(readings) + 1)
+    of_use = replace(table, values=use[None], names=[table.names[row]])
+    series, scale = next(gappy_series(of_use, [0], aligned, seed))
+    series = replace(series, values=use / scale)  # a night without readings may have had use
+    gaps = Runs(holes.start - 1, holes.stop, holes.size)
+    totals = (readings[gaps.stop] - readings[gaps.start]) / scale
+    ready = model.learn([series]) if isinstance(model, type) else model
+    return count_on(readings, gaps.at, use_in_gaps(ready, series, gaps, totals) * scale)
 
 
 def _check_usable(table: Table, model: Filler | type[Filler], guides: Guides, seed: int) -> None:

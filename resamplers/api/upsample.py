@@ -3,6 +3,7 @@
 import math
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from numbers import Real
 from typing import Any
 
@@ -33,6 +34,7 @@ from ..timeseries.split import Split
 from ..upsamplers.clear_sky import Location, WithClearSky
 from .fine_data import Guides, gather_guides
 from .joint import answer_together, given_only, outputs_to_pandas, with_synthesised
+from .observed import answer_with_observed
 
 
 def upsample(
@@ -46,6 +48,7 @@ def upsample(
     lookahead: int | None = None,
     guides: Guides = None,
     location: Location | None = None,
+    observed: Data | None = None,
     groups: Groups = None,
     initial: float | Mapping[Any, float] | None = None,
     conserve: bool = True,
@@ -67,6 +70,8 @@ def upsample(
         lookahead: How many later intervals a result may depend on; None for all.
         guides: Series at the step `to`, or finer, that move with the data.
         location: (latitude, longitude) of irradiance or PV, to use the clear sky as a guide.
+        observed: Values at the step `to` that are known, in the data's kind and label, and NaN
+            or no row elsewhere. They stay, and the rest of their interval gets what is left.
         groups: Columns that share their random draw, as a list of lists.
         initial: The charge of a "stored-end" column before its first interval.
         conserve: False gives the raw method, without the rules for energy and sign.
@@ -110,9 +115,14 @@ def upsample(
 
     # The method, within the contract.
     if isinstance(model, Model) and model.outputs:
+        if observed is not None:
+            raise InputError("A model that synthesises channels takes no `observed`. Leave it out.")
         results = answer_together(model, jobs, batches, names, limits)
     else:
-        results = [(split, _answer(model, split, task, rules, seed)) for split, task, rules in jobs]
+        answer: Any = _answer
+        if observed is not None:
+            answer = partial(answer_with_observed, _answer, observed, target)
+        results = [(split, answer(model, split, task, rules, seed)) for split, task, rules in jobs]
 
     # Up: onto the clock, and into pandas.
     if len(names) == len(table.names):

@@ -15,6 +15,7 @@ from .kinds import (
     meter_use,
     rests_on_limits,
 )
+from .meters import dropouts, freezes, restarts
 from .methods import method_class, resolve, resolve_fitted
 from .model import Model
 from .model_file import SavedModel
@@ -47,7 +48,9 @@ __all__ = [
     "check_meter",
     "count_meter_changes",
     "crps",
+    "dropouts",
     "dtw",
+    "freezes",
     "mae",
     "meter_use",
     "method_class",
@@ -57,6 +60,7 @@ __all__ = [
     "ramp_distance",
     "resolve",
     "resolve_fitted",
+    "restarts",
     "rests_on_limits",
     "rmse",
     "sign_limits",

@@ -54,11 +54,11 @@ def cross_validated_ridge(sums: FoldSums, penalties: Iterable[Array]) -> tuple[A
 
     Returns the weights (terms, outputs), and the squared error that they save on unseen folds.
     """
-    gram, moment = sums.grams.sum(0), sums.moments.sum(0)
+    best = max(penalties, key=lambda penalty: error_saved(sums, penalty))
+    return ridge(sums.grams.sum(0), sums.moments.sum(0), best), error_saved(sums, best)
 
-    def error_saved(penalty: Array) -> float:
-        weights = ridge(gram - sums.grams, moment - sums.moments, penalty)
-        return float((weights * (2 * sums.moments - sums.grams @ weights)).sum())
 
-    best = max(penalties, key=error_saved)
-    return ridge(gram, moment, best), error_saved(best)
+def error_saved(sums: FoldSums, penalty: Array) -> float:
+    """The squared error that a fit with this penalty saves on each fold, when made without it."""
+    weights = ridge(sums.grams.sum(0) - sums.grams, sums.moments.sum(0) - sums.moments, penalty)
+    return float((weights * (2 * sums.moments - sums.grams @ weights)).sum())

@@ -1,4 +1,4 @@
-"""Gaps in the kinds that no method shapes: set-points, angles, charges and a meter's readings."""
+"""Gaps in the kinds that no method shapes: set-points, angles and charges."""
 
 import numpy as np
 
@@ -24,17 +24,10 @@ def _short_way_round(values: Array, gaps: Runs) -> Array:
     return wrap(_straight(unwrapped, gaps), values[known].min())
 
 
-def _between_readings(values: Array, gaps: Runs) -> Array:
-    """What a meter counted before its first reading, after its last or at a reset is unknown."""
-    before, after = gaps.ends(values)
-    return np.where((before <= after)[gaps.run], _straight(values, gaps), np.nan)
-
-
 # Each takes a series and its gaps, and gives a value for each of `gaps.at`.
 FILL_BY_KIND = {
     "step": _held,
     "angle": _short_way_round,
-    "cumulative": _between_readings,
     "stored": _straight,
     "stored-end": _straight,
 }

@@ -9,6 +9,7 @@ from .runs import Runs
 NEAR_DAYS = 7  # on each side; days without any value are skipped
 SHORTEST_NIGHT_H = 3
 TWILIGHT_H = 2
+SEASON_DAYS = 10  # over so many days without a value, dawn and dusk move noticeably
 # Shares of the peak. They are not round, so that no reading lies on one in any unit.
 QUIET, FAINT, DAWN = 0.01003, 0.1003, 0.3503
 FALL = 0.667  # what is left of the daily profile an hour nearer to the night, at the most
@@ -63,7 +64,42 @@ def _night_grid(grid: Array, peak: float, hour: int, dawn: float) -> tuple[Array
     further = Runs(nights.start - hour, nights.stop + hour, nights.size).ends(profile)
     steep = (edge > FALL * further) | (edge > dawn * peak)
     falls = ~(steep & (edge > 2 * QUIET * peak)).any(0) & ~np.isnan(further).all(0)
-    falls &= nights.total(records > quiets) * 4 < nights.length  # else it is only sparse
-    night = nights.select(falls | (nights.total(quiets > 0) * 2 > nights.length)).mask()
+    dark = nights.total(records > quiets) * 4 < nights.length  # else it is only sparse
+    falls &= dark
+    recorded = nights.total(quiets > 0) * 2 > nights.length
+    # The sun sets on every day. A load that happens to fall on some evenings has no night.
+    judged = dark & ~recorded
+    falls &= 2 * falls[judged].sum() >= judged.sum()
+    night = nights.select(falls | recorded).mask()
+    night = _through_long_gaps(night.reshape(grid.shape), quiet | ~known, rows).ravel()
     level = ratio(near(np.where(quiet, grid, 0)), quiets, 0)
     return np.where(night, level, np.nan), night & (records <= stray)
+
+
+def _through_long_gaps(night: Array, at_rest: Array, rows: Array) -> Array:
+    """`night` (days, slots), with dawn and dusk moving evenly from one side of a gap to the other.
+
+    `rows` are the days that have values, and `at_rest` the cells that show no activity.
+    """
+    night = night.copy()
+    for at in np.flatnonzero(np.diff(rows) > SEASON_DAYS):
+        sides = rows[max(at - NEAR_DAYS, 0) : at + 1], rows[at + 1 : at + 2 + NEAR_DAYS]
+        nights = [at_rest[side].all(0) for side in sides]
+        days = np.arange(rows[at] + 1, rows[at + 1])
+        if min(map(len, sides)) <= NEAR_DAYS or not all(n.any() and not n.all() for n in nights):
+            continue
+        shared = night[days[len(days) // 2]]
+        # Only a night that both sides share moves, and by no more than the sun could move it.
+        if shared.any() and (nights[0] ^ nights[1]).mean() < len(days) / 200:
+            later = np.linspace(0, 1, len(days))[:, None]
+            night[days] |= (1 - later) * _depth(nights[0]) + later * _depth(nights[1]) > 0
+    return night
+
+
+def _depth(night: Array) -> Array:
+    """How many slots each time of day lies within the night; negative by day."""
+    from scipy.ndimage import distance_transform_edt
+
+    around = np.tile(night, 3)
+    depth = distance_transform_edt(around) - distance_transform_edt(~around)
+    return depth[len(night) : 2 * len(night)]

@@ -128,22 +128,32 @@ def check_size(values: int, what: str) -> None:
 
 def place(index: pd.Index, step: StepLike | Step | None) -> tuple[Step, Array, Array]:
     """The index's step, every stamp of its span at that step, and where each row lies in those."""
-    _check_order(index)
+    check_order(index)
     own = nanoseconds(index)
-    found = _infer_step(index) if step is None else Step.parse(step)
+    found = infer_step(index) if step is None else Step.parse(step)
+    if step is None and found.fixed and index.freq is None and (np.diff(own) % found.ns).any():
+        _refuse_off_step(index, (own - own[0]) % found.ns > 0, found)
     stamps = found.cover(int(own[0]), int(own[-1]), index.tz)
     if np.array_equal(stamps, own):
         return found, stamps, np.arange(len(own))
     rows = (own - own[0]) // found.ns if found.fixed else np.searchsorted(stamps, own)
-    if (off := np.flatnonzero(stamps[rows] != own)).size:
-        raise InputError(
-            f"{index[off[0]]} is off the step of {found} that starts at {index[0]}. "
-            "Round the stamps to their step (index.round), or give the right one as `step`."
-        )
+    if (off := stamps[rows] != own).any():
+        _refuse_off_step(index, off, found)
     return found, stamps, rows
 
 
-def _check_order(index: pd.Index) -> None:
+def _refuse_off_step(index: pd.DatetimeIndex, off: Array, step: Step) -> None:
+    raise InputError(
+        f"{index[off.argmax()]} is off the step of {step} that starts at {index[0]}. Round the "
+        "stamps to their step (index.round), or give the right one as `step`. For stamps at any "
+        "spacing, use resample."
+    )
+
+
+def check_order(index: pd.Index) -> None:
+    """Refuse all but a DatetimeIndex whose stamps rise."""
+    if isinstance(index, pd.IntervalIndex):
+        raise InputError("The index is an IntervalIndex. Use resample, which takes one.")
     if not isinstance(index, pd.DatetimeIndex):
         raise InputError(
             f"The index is a {type(index).__name__}, not a DatetimeIndex. "
@@ -166,7 +176,8 @@ def _check_order(index: pd.Index) -> None:
     )
 
 
-def _infer_step(index: pd.DatetimeIndex) -> Step:
+def infer_step(index: pd.DatetimeIndex) -> Step:
+    """The index's `freq`, else its smallest spacing."""
     if index.freq is not None:
         return Step.parse(index.freq, "`step`")
     if len(index) == 1:
@@ -184,6 +195,7 @@ def _infer_step(index: pd.DatetimeIndex) -> Step:
     if usual > smallest and np.count_nonzero(spacings == usual) * 2 > len(spacings):
         raise InputError(
             f"{index[rare[0] + 1]} is off the step: it comes {Step(smallest)} after the row "
-            f"before, and most rows are {Step(usual)} apart. Correct that stamp, or give `step`."
+            f"before, and most rows are {Step(usual)} apart. Correct that stamp, give `step`, "
+            "or use resample."
         )
     return Step(smallest)

@@ -11,6 +11,7 @@ import pandas as pd
 from ..core.errors import InputError
 from ..core.task import Array
 from .clock import Step, StepLike, check_size, place, to_index
+from .spacing import check_one_step
 
 Data = TypeVar("Data", pd.Series, pd.DataFrame)
 
@@ -30,17 +31,12 @@ class Table:
 
     @classmethod
     def of(cls, data: Any, step: StepLike | Step | None = None, what: str = "data") -> "Table":
-        if not isinstance(data, pd.Series | pd.DataFrame):
-            raise InputError(
-                f"`{what}` is a {type(data).__name__}. "
-                "Give a pandas Series or DataFrame with a DatetimeIndex."
-            )
-        names = [data.name] if isinstance(data, pd.Series) else list(data.columns)
-        if not names:
-            raise InputError(f"`{what}` has no columns. Select at least one.")
+        names = names_of(data, what)
         found, stamps, rows = place(data.index, step)
+        if step is None and len(rows) < len(stamps):
+            check_one_step(data.index)
         check_size(len(stamps) * len(names), f"`{what}` at its step of {found}")
-        values = _numbers(data, names)
+        values = numbers_of(data, names)
         if len(rows) < len(stamps):
             given, values = values, np.full((len(names), len(stamps)), np.nan)
             values[:, rows] = given
@@ -61,7 +57,21 @@ class Table:
         return to_index(np.array([stamp]), self.zone)[0]
 
 
-def _numbers(data: pd.Series | pd.DataFrame, names: Sequence[Hashable]) -> Array:
+def names_of(data: Any, what: str = "data") -> list[Hashable]:
+    """The columns of a Series or DataFrame. Anything else is refused."""
+    if not isinstance(data, pd.Series | pd.DataFrame):
+        raise InputError(
+            f"`{what}` is a {type(data).__name__}. "
+            "Give a pandas Series or DataFrame with a DatetimeIndex."
+        )
+    names = [data.name] if isinstance(data, pd.Series) else list(data.columns)
+    if not names:
+        raise InputError(f"`{what}` has no columns. Select at least one.")
+    return names
+
+
+def numbers_of(data: pd.Series | pd.DataFrame, names: Sequence[Hashable]) -> Array:
+    """The values as (series, rows). Text and infinities are refused."""
     frame = data.to_frame() if isinstance(data, pd.Series) else data
     for column, dtype in enumerate(frame.dtypes.tolist()):
         if dtype.kind not in "fiub":

@@ -29,15 +29,16 @@ def restep(samples: Array, end: Array, parts: int) -> Array:
     return np.where(share == 0, left, left + share * (right - left))
 
 
-def _clock_edges(edges: Array, step: Step, to: Step, zone: tzinfo | None) -> Array:
-    """Edges of the step `to` that span `edges`, counted from local midnight or new year."""
-    first, last = int(edges[0]), int(edges[-1])
+def clock_edges(first: int, last: int, to: Step, zone: tzinfo | None, whole_ns: int = 1) -> Array:
+    """Edges of the step `to` from `first` to `last`, counted from local midnight or new year.
+
+    Intervals of `whole_ns` that are off the clock (hh:11) cannot be split, and keep their offset.
+    """
     wall = pd.Timestamp(first, tz=zone).tz_localize(None).normalize()
     if to.months:
         wall = wall.replace(day=1, month=1 + (wall.month - 1) // to.months * to.months)
     origin = wall.tz_localize(zone, ambiguous=True, nonexistent="shift_forward").value
-    # Data that is off the clock (hh:11) keeps its offset: its intervals cannot be split.
-    origin += (first - origin) % step.ns if step.fixed else 0
+    origin += (first - origin) % whole_ns
     if to.fixed:
         origin += (first - origin) // to.ns * to.ns
     return to.cover(origin, last, zone)
@@ -50,7 +51,7 @@ def coarsen(
 
     An interval that is not wholly known is NaN.
     """
-    wanted = _clock_edges(edges, step, to, zone)
+    wanted = clock_edges(int(edges[0]), int(edges[-1]), to, zone, step.ns if step.fixed else 1)
     if step.fixed and to.fixed and kind not in (*SAMPLED, "stored-end"):
         return wanted, _in_equal_groups(values, edges, wanted, to.ns // step.ns, kind)
     inside = (wanted >= edges[0]) & (wanted <= edges[-1])

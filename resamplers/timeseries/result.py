@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import tzinfo
 
 import numpy as np
 import pandas as pd
@@ -37,7 +38,9 @@ def assemble(like: Data, pieces: Sequence[Piece], step: Step) -> Data:
     given = like.index
     fits_unit = not (np.r_[step.ns, stamps[:1]] % UNITS_NS[given.unit]).any()
     unit = given.unit if fits_unit else "ns"
-    if len(stamps) and not step.months:
+    # Columns of logs may span different times, with none between them.
+    unbroken = len(stamps) and round((stamps[-1] - stamps[0]) / step.ns) == len(stamps) - 1
+    if unbroken and not step.months:
         # A regular index says so, which keeps the step of a result that has one row.
         first = pd.Timestamp(stamps[0], tz=given.tz)
         index = pd.date_range(first, None, len(stamps), step.offset, name=given.name, unit=unit)
@@ -73,15 +76,17 @@ def _stamped(split: Split, fine: Array, to: Step) -> Piece:
         edges, values = coarsen(values, edges, split.step, to, zone, kind)
     elif np.may_share_memory(values, split.table.values):
         values = values.copy()
-    if kind in SAMPLED:
-        stamps = edges
-    elif label != "middle":
-        stamps = edges[1:] if label == "end" else edges[:-1]
-    elif to.months:
-        stamps = edges[:-1] + np.diff(edges) // 2
-    else:
-        stamps = to.stamps(to.half_step_from(int(edges[0]), 1, zone), 0, len(edges) - 1, zone)
+    stamps = edges if kind in SAMPLED else labelled(edges, label, to, zone)
     return Piece(split.columns.rows, stamps, values)
+
+
+def labelled(edges: Array, label: str, step: Step, zone: tzinfo | None) -> Array:
+    """The stamps of the intervals between `edges`, which are a `step` apart."""
+    if label != "middle":
+        return edges[1:] if label == "end" else edges[:-1]
+    if step.months:
+        return edges[:-1] + np.diff(edges) // 2
+    return step.stamps(step.half_step_from(int(edges[0]), 1, zone), 0, len(edges) - 1, zone)
 
 
 def _read_off(split: Split, fine: Array, stamps: Array) -> Piece:

@@ -94,7 +94,8 @@ class Split:
 
     def flatten(self, fine: Array) -> tuple[Array, Array]:
         """From (series, intervals, factor) to (series, fine steps), with their edges or stamps."""
-        flat = fine.reshape(len(fine), -1) if self.even else self._fitted_to_counts(fine)
+        in_line = self.even or fine.ndim == 2  # with `observed`, they come flattened
+        flat = fine.reshape(len(fine), -1) if in_line else self._fitted_to_counts(fine)
         if self.columns.kind not in SAMPLED:
             return flat, self.fine_edges
         kept = len(self.fine_edges) - self.counts[-1]  # nothing is known after the last sample
@@ -120,6 +121,10 @@ class Split:
 
     def gather(self, fine: Table, label: str, what: str) -> Array:
         """Fine data of any span, cut to (series, intervals, factor); NaN where it has no values."""
+        return self.fold(self.lay(fine, label, what))
+
+    def lay(self, fine: Table, label: str, what: str) -> Array:
+        """Fine data of any span, cut to (series, fine steps); NaN where it has no values."""
         if (fine.zone is None) != (self.table.zone is None):
             raise InputError(
                 f"Only one of the data and `{what}` has a time zone. Use tz_localize on the other."
@@ -133,7 +138,10 @@ class Split:
                 f"with the data ({self.table.when(self.coarse_edges[0])} to "
                 f"{self.table.when(self.coarse_edges[-1])}). Check its span, clock and zone."
             )
-        flat = np.where(found, fine.values[:, rows], np.nan)
+        return np.where(found, fine.values[:, rows], np.nan)
+
+    def fold(self, flat: Array) -> Array:
+        """From (series, fine steps) to (series, intervals, factor)."""
         parts = np.empty((len(flat), len(self.counts), self.factor))
         for _, which, cells in self._by_count():
             parts[:, which] = rebin(flat[:, cells], self.factor)
