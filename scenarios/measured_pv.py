@@ -16,7 +16,9 @@ def read_plants(
     path: Path, quarters: range, label: str | None = None, tz: str | None = None, fill: bool = False
 ) -> pd.DataFrame:
     """Each column as a share of its peak, complete for `quarters` and the day after them."""
-    frame = read_series(path, label=label, tz=tz).differences().relabelled("start").frame
+    # Shares of the peak are the same for means and for totals.
+    reading = read_series(path, label=label, tz=tz, default_kind="mean")
+    frame = reading.differences().relabelled("start").frame
     if frame.index.to_series().diff().min() > pd.Timedelta("15min"):
         raise InputError(
             f"{path} is coarser than 15 minutes, so it holds no truth. Give finer data."

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import typer
 from typer import Option
 
-from ..faults import plain_errors
+from ..faults import exit_on_sigterm, plain_errors
 from .options import (
     Bounds,
     Format,
@@ -18,6 +18,7 @@ from .options import (
     GuideLabel,
     Guides,
     Location,
+    Method,
     Output,
     Plot,
     Seed,
@@ -36,6 +37,7 @@ app = typer.Typer(
     Examples:
       finestep upsample meter.csv --to 15min -o quarters.csv
       finestep downsample quarters.csv --to 1h -o hours.csv
+      finestep resample log.csv --to 15min -o quarters.csv
       finestep fill gappy.csv -o whole.csv
       finestep fit hours.csv --to 15min --method gat -o model.safetensors
       finestep score quarters.csv --from 1h
@@ -68,6 +70,7 @@ def _program(
 def main() -> None:
     # Loading pandas makes many objects and no garbage. Searching them takes a fifth of a short run.
     gc.set_threshold(200_000)
+    exit_on_sigterm()
     try:
         app(prog_name="finestep")
     finally:
@@ -102,6 +105,7 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
 def _as_flags(message: str) -> str:
     """The library names its arguments, where a user of the command needs its flags."""
     message = re.sub(r"Use tz_localize[\w ]*", "Give the zone as --tz", message)
+    message = re.sub(r"([Uu]se) resample", r"\1 `finestep resample`", message)
     names = "to|step|guides|fine|max_gap|bounds|location|lookahead"
     return re.sub(
         rf'`({names})`|\b({names})="(\w+)"|\b(max_gap)\b',
@@ -115,13 +119,7 @@ def upsample(
     source: Source,
     to: To,
     output: Output = STDOUT,
-    method: Annotated[
-        str,
-        Option(
-            help="auto (least error), realistic, spline, linear, hold, gp, gat, or the file of a "
-            "model that `fit` made, such as a unet."
-        ),
-    ] = "auto",
+    method: Method = "auto",
     guides: Guides = None,
     guide_column: GuideColumn = None,
     guide_label: GuideLabel = None,
@@ -152,24 +150,24 @@ def upsample(
     """
     from finestep import resamplers
 
-    from . import inputs, outputs
+    from . import conversion, inputs, outputs
 
     outputs.check_targets(output, plot, form, [source.file, guides, Path(method)])
-    before = inputs.read(source)
+    before = inputs.read(source, to_convert=True)
     outputs.check_rows(before, to)
-    frame = resamplers.upsample(
-        before.frame,
+    after = conversion.convert(
+        before,
         to,
-        **before.arguments,
+        resamplers.upsample,
         initial=inputs.initial_charges(initial, before),
         method=method,
         guides=inputs.guides(guides, guide_column, guide_label, source, before),
         bounds=inputs.bounds(bounds, before),
+        location=inputs.location(location),
         lookahead=lookahead,
         seed=seed,
-        **inputs.location(location),
     )
-    outputs.deliver(before, before.resampled(frame, to), method, output, form, plot)
+    outputs.deliver(before, after, method, output, form, plot)
 
 
 @command
@@ -185,16 +183,61 @@ def downsample(
     """
     from finestep import resamplers
 
-    from . import inputs, outputs
+    from . import conversion, inputs, outputs
 
     outputs.check_targets(output, plot, form, [source.file])
-    before = inputs.read(source)
-    frame = resamplers.downsample(before.frame, to, **before.arguments)
-    if frame.isna().all(axis=None):
-        raise resamplers.InputError(
-            f"No interval of {to} is wholly known. Choose a shorter step, or fill the gaps first."
-        )
-    outputs.deliver(before, before.resampled(frame, to), None, output, form, plot)
+    before = inputs.read(source, to_convert=True)
+    if not before.on_clock:
+        outputs.check_rows(before, to)
+    after = conversion.convert(before, to, resamplers.downsample)
+    outputs.deliver(before, after, None, output, form, plot)
+
+
+@command
+def resample(
+    source: Source,
+    to: To,
+    output: Output = STDOUT,
+    method: Method = "auto",
+    max_gap: Annotated[
+        str | None,
+        Option(metavar="STEP", help="Trust a log at irregular times no further than this."),
+    ] = None,
+    guides: Guides = None,
+    guide_column: GuideColumn = None,
+    guide_label: GuideLabel = None,
+    location: Location = None,
+    bounds: Bounds = None,
+    seed: Seed = 0,
+    plot: Plot = None,
+    form: Format = None,
+) -> None:
+    """Bring rows at any spacing to one step. Each interval keeps its energy.
+
+    Longer intervals are split, shorter ones are joined, and those at --to stay as they are.
+
+    \b
+    Examples:
+      finestep resample prices.csv --to 15min -o quarters.csv
+      finestep resample history.csv --to 1h --differences --max-gap 6h -o hours.csv
+    """
+    from . import conversion, inputs, outputs
+
+    outputs.check_targets(output, plot, form, [source.file, guides, Path(method)])
+    before = inputs.read(source, to_convert=True, max_gap=max_gap)
+    outputs.check_rows(before, to)
+    after = conversion.convert(
+        before,
+        to,
+        None,
+        method=method,
+        max_gap=max_gap,
+        guides=inputs.guides(guides, guide_column, guide_label, source, before),
+        bounds=inputs.bounds(bounds, before),
+        location=inputs.location(location),
+        seed=seed,
+    )
+    outputs.deliver(before, after, method, output, form, plot)
 
 
 @command
@@ -225,7 +268,7 @@ def fill(
     from . import inputs, outputs
 
     outputs.check_targets(output, plot, form, [source.file, guides, Path(method)])
-    before = inputs.read(source)
+    before = inputs.read(source, readings=True)
     after = before.filled(
         method=method,
         guides=inputs.guides(guides, guide_column, guide_label, source, before),
@@ -233,6 +276,7 @@ def fill(
         max_gap=max_gap,
         seed=seed,
     )
+    after = after.differences(fill=False) if source.differences else after
     outputs.deliver(before, after, method, output, form, plot)
 
 

@@ -17,7 +17,18 @@ from ..files.table.sheet import listing, select
 from .options import Source
 
 
-def read(source: Source) -> Reading:
+def read(
+    source: Source, to_convert: bool = False, readings: bool = False, max_gap: str | None = None
+) -> Reading:
+    """The input file.
+
+    Args:
+        source: Its options.
+        to_convert: Whether it goes to another step. It may then have any spacing, and must say
+            whether it holds means or totals, which are all one to the other commands.
+        readings: Whether a meter stays one, in spite of --differences.
+        max_gap: The longest gap over which a meter's use is shared out.
+    """
     where: dict[str, list[str]] = {}
     for entry in source.where or ():
         name, text = _assignment("--where", entry)
@@ -31,11 +42,19 @@ def read(source: Source) -> Reading:
         step=source.step,
         time_column=source.time_column,
         sheet=source.sheet,
+        default_kind=None if to_convert else "mean",
+        repeats_as_gaps=source.repeats_as_gaps,
+        any_spacing=to_convert,
         **_habits(source),
     )
     if source.differences and not reading.having("cumulative"):
         raise InputError("--differences needs meter readings. Name them with --kind cumulative.")
-    return reading.differences() if source.differences else reading
+    if readings or not source.differences:
+        return reading
+    if max_gap is not None and not reading.parts:
+        meters = reading.only(reading.having("cumulative")).filled(max_gap=max_gap).frame
+        reading = replace(reading, frame=reading.gapless()).with_series(dict(meters.items()))
+    return reading.differences(fill=max_gap is None)
 
 
 def learnable(reading: Reading) -> Reading:
@@ -59,7 +78,7 @@ def guides(
     if path is None:
         return None
     try:
-        guide = read_series(path, columns=columns, label=label, **_habits(source))
+        guide = read_series(path, columns=columns, label=label, **_of_second_file(source))
     except InputError as error:
         raise InputError(re.sub("--(?=column|label)", "--guide-", str(error))) from error
     return _beside(guide, data, path).frame.dropna(axis=1, how="all")
@@ -69,7 +88,7 @@ def fine(path: Path | None, source: Source, data: Reading, whole: bool) -> pd.Da
     """Unless it is wanted `whole`, a file with all of the data's columns gives only those."""
     if path is None:
         return None
-    measured = read_series(path, label=_by_name(source.label).get("*"), **_habits(source))
+    measured = read_series(path, label=_by_name(source.label).get("*"), **_of_second_file(source))
     frame, names = _beside(measured, data, path).frame, list(data.kinds)
     return frame[names] if set(names) <= set(frame) and not whole else frame
 
@@ -80,13 +99,21 @@ def _habits(source: Source) -> dict[str, Any]:
     return {name: getattr(source, name) for name in names} | {"missing": source.missing or ()}
 
 
+def _of_second_file(source: Source) -> dict[str, Any]:
+    """Guides count by their shape, and fine values are checked against the data."""
+    return _habits(source) | {"default_kind": "mean", "any_spacing": True}
+
+
 def _beside(other: Reading, data: Reading, path: Path) -> Reading:
     """A second file, stamped like the data."""
     if (other.frame.index.tz is None) != (data.frame.index.tz is None):
         raise InputError(
             f"Only one of the input and {path} states its time zone. Give the other's as --tz."
         )
-    return other.differences().relabelled(next(iter(data.labels.values())))
+    other = other.differences()
+    other = other if other.on_clock else other.at_step(str(other.step))
+    intervals = data.having("mean", "sum", "step", "cumulative") or list(data.kinds)
+    return other.relabelled(data.labels[intervals[0]] if data.centre_ns is None else "start")
 
 
 def bounds(entries: list[str] | None, data: Reading) -> dict[str, tuple[float | None, ...]]:
@@ -96,10 +123,10 @@ def bounds(entries: list[str] | None, data: Reading) -> dict[str, tuple[float | 
     }
 
 
-def location(text: str | None) -> dict[str, Any]:
+def location(text: str | None) -> tuple[float | None, ...] | None:
     if text is not None and None in (degrees := _pair("--location", text, "52.5,13.4")):
         raise InputError("--location needs both its numbers, as in 52.5,13.4.")
-    return {} if text is None else {"location": degrees}
+    return None if text is None else degrees
 
 
 def initial_charges(entries: list[str] | None, data: Reading) -> dict[str, float] | None:

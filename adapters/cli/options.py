@@ -37,6 +37,13 @@ Bounds = Annotated[
 Location = Annotated[
     str | None, Option(metavar="LAT,LON", help="Where PV or irradiance was measured, in degrees.")
 ]
+Method = Annotated[
+    str,
+    Option(
+        help="auto (least error), realistic, spline, linear, hold, gp, gat, or the file of a "
+        "model that `fit` made, such as a unet."
+    ),
+]
 Seed = Annotated[int, Option(help="For methods that draw or train.")]
 
 
@@ -47,7 +54,9 @@ class Source:
     file: Annotated[
         Path,
         Argument(
-            metavar="IN", help="CSV, gzip, Excel or Parquet; - is standard input.", readable=False
+            metavar="IN",
+            help="CSV, a workbook, Parquet, NetCDF, gzip or zip; - is standard input.",
+            readable=False,
         ),
     ]
     column: Annotated[
@@ -80,7 +89,15 @@ class Source:
         bool, Option("--differences", help="Turn meter readings into the use in each interval.")
     ] = False
     step: Annotated[
-        str | None, Option("--step", help="The file's step, where its rows do not show it.")
+        str | None,
+        Option("--step", help="The file's step, where its rows do not show it; or irregular."),
+    ] = None
+    repeats_as_gaps: Annotated[
+        bool | None,
+        Option(
+            "--repeats-as-gaps/--keep-repeats",
+            help="Whether a value that is stuck is a gap. Default: only where a meter catches up.",
+        ),
     ] = None
     day_first: Annotated[
         bool | None, Option("--day-first/--month-first", help="How to read 01/02/2024.")
@@ -94,7 +111,9 @@ class Source:
     time_column: Annotated[
         str | None, Option(metavar="NAME", help="The column of stamps, if there are several.")
     ] = None
-    sheet: Annotated[str | None, Option(metavar="NAME", help="The worksheet to read.")] = None
+    sheet: Annotated[
+        str | None, Option(metavar="NAME", help="The worksheet, table or zipped file.")
+    ] = None
     encoding: Annotated[
         str | None, Option(metavar="NAME", help="If the text is not UTF-8: cp1252, utf-16.")
     ] = None

@@ -79,11 +79,20 @@ def deliver(
     form: str | None,
     plot: Path | None,
 ) -> None:
+    if after.frame.isna().all(axis=None):
+        raise InputError(
+            f"No interval of {after.step} is wholly known. Choose a shorter step, or close the "
+            "gaps with `finestep fill` first."
+        )
     write_series((_for_mosaik(after) if form == "mosaik" else after).frame, output, form)
     lines = summary.understood(before), summary.written(before, after, method, output)
     if plot is not None:
         from .drawing import draw
 
+        if not before.on_clock:
+            before = before.at_step(
+                str(min(before.step, after.step, key=lambda s: s.ns)), method="hold"
+            )
         draw(plot, {"before": before, "after": after}, "Before and after", lines)
     summary.tell(*lines)
 

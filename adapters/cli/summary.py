@@ -4,14 +4,13 @@ import sys
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
-from finestep.resamplers.core import LABELS, rests_on_limits
-from finestep.resamplers.timeseries import nanoseconds, place
+from finestep.resamplers.core import SAMPLED, rests_on_limits
+from finestep.resamplers.timeseries import calendar_step, place
 
 from ..files import Reading
 from ..files.table.sheet import listing, quote
-from ..kind_names import is_power
+from .totals import figure, totals
 
 NAMED = 4  # columns of each kind
 
@@ -21,64 +20,69 @@ def tell(*lines: str) -> None:
 
 
 def understood(data: Reading) -> str:
+    """Each column's kind and total, the clock, and what each of those was taken from."""
     index, groups = data.frame.index, dict[str, list[str]]()
-    assumed = set(data.assumed).intersection(data.having("mean"))
     for name, kind in data.kinds.items():
-        guess = " (assumed: give --kind sum for kWh, --kind step for a price)"
-        groups.setdefault(kind + guess * (name in assumed), []).append(name)
+        groups.setdefault(f"{kind} ({data.origins[name]})", []).append(name)
     kinds = [f"{listing(names, NAMED)} as kind {kind}" for kind, names in groups.items()]
+    first = data.only(data.having("mean", "sum", "cumulative", "step")[:NAMED])
+    amounts = [f"{quote(name)} has {total}" for name, total in totals(first).items()]
     form = "%Y-%m-%d %H:%M" + ":%S" * bool(index[0].second or index[-1].second)
+    zone = f"{index.tz} ({data.zone_origin})" if index.tz else "not stated"
+    labels = {label for name, label in data.labels.items() if data.kinds[name] not in SAMPLED}
+    label = f", label {' and '.join(sorted(labels))} ({data.label_origin})" if labels else ""
     clock = (
-        f"{len(index):,} rows, step {data.step}, {index[0]:{form}} to {index[-1]:{form}}, "
-        f"zone {index.tz or 'not stated'}, label {' and '.join(sorted(set(data.labels.values())))}"
+        f"{len(index):,} rows, {_spacing(data)}, {index[0]:{form}} to {index[-1]:{form}}, "
+        f"zone {zone}{label}"
     )
-    return f"Read {'; '.join([*kinds, clock, _gaps(data), *data.notes, *_doubts(data)])}."
+    return f"Read {'; '.join([*kinds, *amounts, clock, _gaps(data), *data.notes, *_doubts(data)])}."
 
 
 def written(before: Reading, after: Reading, method: str | None, output: Path) -> str:
+    """The result's size, and its totals beside those that were read."""
     target = "standard output" if str(output) == "-" else output
     by = f" by method {method}" if method else ""
     parts = [f"Wrote {len(after.frame):,} rows, step {after.step},{by} to {target}", _gaps(after)]
-    given, got = energy(before).align(energy(after), "inner")
-    pairs = [
-        f"{quote(name)} in {given[name]:.10g}, out {got[name]:.10g}"
-        + " (value x hours)" * (before.kinds[name] in ("mean", "step"))
-        for name in given.index[:NAMED]
-    ]
-    if len(given) > NAMED:
-        change = ((got - given).abs() / given.abs().where(given != 0, 1)).iloc[NAMED:].max()
-        pairs.append(f"the other {len(given) - NAMED} differ by at most {100 * change:.6f} %")
-    return f"{'; '.join(parts + [f'energy of {pair}' for pair in pairs[:1]] + pairs[1:])}."
+    given, got = totals(before), totals(after)
+    names = [name for name in given if name in got]
+    pairs = []
+    for name in names[:NAMED]:
+        amounts = f"in {figure(given[name].amount)}, out {figure(got[name].amount)}"
+        pairs.append(f"{quote(name)} {amounts} {got[name].unit}".strip())
+    if len(names) > NAMED:
+        changes = (
+            abs(got[n].amount - given[n].amount) / (abs(given[n].amount) or 1)
+            for n in names[NAMED:]
+        )
+        pairs.append(f"the other {len(names) - NAMED} differ by at most {100 * max(changes):.6f} %")
+    parts += [f"energy of {pair}" for pair in pairs[:1]] + pairs[1:]
+    return f"{'; '.join(parts + [note for note in after.notes if note not in before.notes])}."
 
 
-def energy(data: Reading) -> pd.Series:
-    """Each column's total: sums as they are, means times hours, and what a meter has counted."""
-    data = data.differences()
-    totals = {}
-    hours = _hours(data)
-    columns = dict(zip(data.frame, data.frame.to_numpy().T, strict=True))
-    for name in data.having("mean", "sum") + list(filter(is_power, data.having("step"))):
-        weights = 1 if data.kinds[name] == "sum" else hours[data.labels[name]]
-        totals[name] = np.nansum(columns[name] * weights)
-    return pd.Series(totals, dtype=float)
-
-
-def _hours(data: Reading) -> dict[str, np.ndarray | float]:
-    """The length of each row's interval, by label."""
-    if data.step.fixed:
-        return dict.fromkeys(LABELS, data.step.seconds / 3600)
-    index = data.frame.index
-    _, stamps, rows = place(index, data.step)
-    edges = data.step.stamps(int(nanoseconds(index)[0]), -1, len(stamps) + 1, index.tz)
-    hours = np.diff(edges) / 3.6e12
-    if "middle" in data.labels.values():
-        return dict.fromkeys(LABELS, _hours(data.relabelled("start"))["start"])
-    return {"start": hours[rows + 1], "end": hours[rows]}
+def _spacing(data: Reading) -> str:
+    if not data.parts:
+        return f"step {data.step}"
+    name = next(iter(data.having("mean", "sum", "step")), None)
+    if name is not None:
+        starts, ends = data.intervals(name)
+        lengths = np.unique(ends - starts)
+        if len(lengths) <= 3:
+            steps = dict.fromkeys(str(calendar_step(data.frame.index[0], n)) for n in lengths[::-1])
+            return f"step{'s' * (len(steps) > 1)} {' and '.join(steps)}"
+    return f"at irregular times, usually {data.step} apart"
 
 
 def _gaps(data: Reading) -> str:
-    steps = len(place(data.frame.index, data.step)[1])
-    missing = steps * data.frame.shape[1] - np.count_nonzero(~np.isnan(data.frame.to_numpy()))
+    if data.parts:
+        missing = sum(own.isna().sum() for own in data.parts.values())
+        for name in data.having("mean", "sum", "step"):
+            starts, ends = data.intervals(name)
+            missing += (
+                np.ceil((starts[1:] - ends[:-1]).clip(0) / (ends - starts)[:-1]).astype(int).sum()
+            )
+    else:
+        steps = len(place(data.frame.index, data.step)[1])
+        missing = steps * data.frame.shape[1] - np.count_nonzero(~np.isnan(data.frame.to_numpy()))
     return f"gaps: {missing:,} value{'s' if missing > 1 else ''} missing" if missing else "no gaps"
 
 

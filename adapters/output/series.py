@@ -3,8 +3,9 @@
 import csv
 import gzip
 import io
+import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import IO, Any
 
@@ -17,6 +18,8 @@ import pyarrow.compute as pc
 from finestep.resamplers import InputError
 from finestep.resamplers.core import atomic_path, track
 from finestep.resamplers.timeseries import nanoseconds
+
+from ..files.table.sheet import unique_names
 
 BLOCK_VALUES = 200_000
 EXCEL_SHAPE = (1_048_575, 16_383)
@@ -97,7 +100,15 @@ def _mosaik(frame: pd.DataFrame, stream: IO[bytes]) -> None:
         )
     steady = frame.index[0].tz_localize(None) + (frame.index - frame.index[0])
     stream.write(b"Data\n")
-    _csv(frame.set_axis(steady), stream, "Date", " ")
+    _csv(frame.set_axis(steady).set_axis(_attributes(frame.columns), axis=1), stream, "Date", " ")
+
+
+def _attributes(names: Sequence[str]) -> list[str]:
+    """Names that stay apart in mosaik-csv, which takes all from a # on for a comment."""
+    kept = [re.sub(r"#(?! )|^#", "", name) for name in names]  # "P # [W]" is meant as one
+    if len({name.partition("#")[0].strip() for name in kept}) < len(kept):
+        kept = [" ".join(name.replace("#", " ").split()) for name in names]
+    return unique_names(kept)
 
 
 def _parquet(frame: pd.DataFrame, stream: IO[bytes]) -> None:

@@ -48,10 +48,15 @@ class FileSource(mosaik_api_v3.Simulator):
         """
         if path is None:
             raise InputError(f"{sid} needs its file. Give it as path=...")
+        known = [
+            name for name in inspect.signature(read_series).parameters if name != "any_spacing"
+        ]
         for name in options:
-            check_choice("parameter", name, list(inspect.signature(read_series).parameters))
+            check_choice("parameter", name, known)
         check_count("horizon", horizon)
-        reading = read_series(path, **options)
+        reading = read_series(
+            path, **{"default_kind": "mean"} | options
+        )  # it passes values on as they are
         reading = (reading.differences() if differences else reading).relabelled("start")
         if fill:
             reading = reading.filled(method="auto" if fill is True else fill, max_gap=max_gap)

@@ -1,29 +1,30 @@
-"""Open-Meteo's exports, whose columns differ in kind and label without saying so."""
+"""Open-Meteo. Radiation and rain are of the preceding interval, and all else is a sample."""
 
-import re
-from dataclasses import replace
-
-from finestep.resamplers.timeseries import DAY_NS, Step
-
-from ..reading import Reading
 from ..table.sheet import Sheet
+from ..table.spelling import mostly, sample
+from .facts import Facts, Variable, standard_time, stated_number, stated_place, titles_say
 
-_TOTALS = re.compile(r"sunshine_duration|snowfall|showers|rain|precipitation|et0_|evapotrans")
+_TOTALS = r"(sunshine_duration|snowfall|showers|rain|precipitation|et0_|evapotrans|runoff)"
+_VARIABLES = (
+    Variable(r".*_(instant|probability|height|depth)\b.*", "instant"),
+    Variable(r".*(radiation|irradiance).*", "mean"),
+    Variable(rf"(\d+ )?{_TOTALS}.*", "sum"),
+    Variable(r".*direction.*", "angle"),
+    Variable(r".*(_code|is_day).*", "step"),
+    Variable(r".*", "instant"),
+)
 
 
-def is_open_meteo(sheet: Sheet, step: Step) -> bool:
-    """Its daily files are left out: they name the day that they describe."""
-    return step.ns < DAY_NS and any("utc_offset_seconds" in row for row in sheet.titles)
-
-
-def as_open_meteo(reading: Reading, labelled: bool) -> Reading:
-    """Radiation and rain are of the preceding interval there, and all else is a sample."""
-    kinds = dict(reading.kinds)
-    for name in kinds.keys() - reading.told:
-        if re.search("_instant|_probability", name):
-            kinds[name] = "instant"
-        elif name in reading.assumed:
-            kinds[name] = "sum" if _TOTALS.match(name) else "instant"
-    reading = replace(reading, kinds=kinds)
-    ending = [] if labelled else reading.having("mean", "sum")
-    return replace(reading, labels=reading.labels | dict.fromkeys(ending, "end"))
+def describe(sheet: Sheet) -> Facts | None:
+    if (
+        "time" not in sheet.cells
+        or (offset_s := stated_number(sheet, "utc.offset.seconds")) is None
+    ):
+        return None
+    zone = standard_time(offset_s / 3600)
+    place = None if titles_say(sheet, "location_id") else stated_place(sheet)
+    if mostly(sample(sheet.cells["time"]), r"[\d./-]{8,10}") and not mostly(
+        sample(sheet.cells["time"]), r"\d+"
+    ):
+        return Facts(zone=zone, location=place)  # a daily row names the day that it describes
+    return Facts(_VARIABLES, "end", zone, place)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -11,13 +12,21 @@ import pyarrow.compute as pc
 
 from finestep.resamplers.core import Array
 
-from ...kind_names import words
+from ...kind_names import kind_from_name, words
+from .numbers import MISSING
 from .sheet import Sheet
 from .spelling import CLOCK_CELL, as_strings, categories, distinct, filled, matches
 
 _KEY = re.compile(
     r"\b(id|name|number|nr|no|code|station|meter|site|bus|node|channel|kanal|sensor|house|"
-    r"household|customer|ean|mpan|series|variable|zone|key)$"
+    r"household|customer|ean|mpan|series|variable|zone|key|lat|latitude|lon|longitude)$"
+)
+_COORDINATE = re.compile(
+    r"(station |site )?(lat|lon|lng|latitude|longitude|altitude|elevation)( deg\w*| m)?"
+)
+_IDENTIFIER = re.compile(
+    r"(\b(id|ean|nr|no|mpan|mprn|nmi|pod|prm|pdl|cups|gsrn|serial|zip|plz|account|station)|number|"
+    r"nummer|z(ä|ae)hlpunkt|(ean|post|zip) ?code)\.?( \d+)?$"
 )
 _UNIT = re.compile(r"\b(units?|einheit|eenheid|unité|uom|currency)\b")
 
@@ -55,10 +64,22 @@ def series_keys(sheet: Sheet, stamps: Array, texts: list[str], numeric: list[str
     return keys
 
 
-def is_identifier(cells: pa.Array) -> bool:
-    """Whether a column holds one long number throughout, as that of a meter."""
+def is_identifier(name: str, cells: pa.Array, long_table: bool) -> bool:
+    """Whether a column of numbers names a meter or a place, and measures nothing."""
+    plain = words(name)
+    if _COORDINATE.fullmatch(plain):
+        return long_table or len(cells.unique()) == 1
+    ends = as_strings(cells.take([0, len(cells) - 1])).to_pylist()
+    named = _IDENTIFIER.search(plain)
+    if not all(end.isdigit() and (named or len(end) > 4) for end in ends):
+        return False
     texts = distinct(cells)[0]
-    return len(texts) == 1 and len(texts[0]) > 4 and texts[0].isdigit()
+    if named:  # "Station 1" may as well head that station's load
+        few = 20 * len(texts) <= max(len(cells), 20) or plain == "id"
+        return few and not plain[-1].isdigit() and all(text.isdigit() or not text for text in texts)
+    shortest = 5 if long_table else 8
+    constant = len(texts) == 1 and len(texts[0]) >= shortest and len(cells) > 1
+    return (constant or min(map(len, texts)) > 12) and not kind_from_name(name)
 
 
 def series_of_rows(sheet: Sheet, keys: Sequence[str]) -> tuple[list[str], Array]:
@@ -69,12 +90,16 @@ def series_of_rows(sheet: Sheet, keys: Sequence[str]) -> tuple[list[str], Array]
     return categories(joined)
 
 
-def units_of_rows(sheet: Sheet, texts: list[str], rows: Array) -> list[str]:
-    """The different entries that some rows have in the column of units."""
-    for name in texts:
-        if _UNIT.search(words(name)):
-            return sorted(filter(None, categories(sheet.cells[name].take(rows))[0]))
-    return []
+def units_of_rows(
+    sheet: Sheet, texts: list[str], rows: Array, column: str
+) -> tuple[list[str], bool]:
+    """The different units that some rows give a column, and whether they stand right behind it."""
+    names = [name for name in texts if _UNIT.search(words(name))]
+    if not names:
+        return [], False
+    behind = dict(pairwise(sheet.cells)).get(column)
+    units = categories(sheet.cells[behind if behind in names else names[0]].take(rows))[0]
+    return sorted(unit for unit in units if not re.fullmatch(MISSING, unit, re.I)), behind in names
 
 
 def days_as_rows(sheet: Sheet) -> Sheet:

@@ -1,4 +1,4 @@
-"""From a path or standard input to a sheet: text, gzip, Excel or Parquet."""
+"""From a path or standard input to tables: text, gzip, zip, workbooks, Parquet or NetCDF."""
 
 import gzip
 import io
@@ -6,25 +6,37 @@ import os
 import sys
 import zipfile
 import zlib
+from collections.abc import Callable
 from pathlib import Path
 from typing import IO
 
-import numpy as np
-import pandas as pd
-import pyarrow as pa
-
 from finestep.resamplers import InputError
-from finestep.resamplers.timeseries import check_size
 
-from .layout import read_table
-from .sheet import Sheet, select, unique_names
-from .spelling import as_strings
+from .binary import read_netcdf, read_parquet, workbook_as_text
+from .sheet import Sheet, choose_part
+from .tables import joined
 
 MAX_BYTES = 2 * 10**9  # unpacked; a year of 200 columns by the minute is 0.7 GB
+_ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_TYPED = {
+    b"PAR1": read_parquet,
+    b"CDF\x01": read_netcdf,
+    b"CDF\x02": read_netcdf,
+    b"\x89HDF": read_netcdf,
+}
+_IN_A_WORKBOOK = {"[Content_Types].xml", "META-INF/manifest.xml"}
 
 
-def open_sheet(path: str | os.PathLike[str], encoding: str | None, tab: str | None) -> Sheet:
-    """The table in a file, or in standard input for "-". The content decides, not the ending."""
+def open_sheet(
+    path: str | os.PathLike[str],
+    encoding: str | None,
+    part: str | None,
+    parse: Callable[[str], list[Sheet]],
+) -> Sheet:
+    """The table in a file, or in standard input for "-". The content decides, not the ending.
+
+    `part` names a worksheet, a file in an archive, or one of the tables that `parse` finds.
+    """
     try:
         if str(path) == "-":
             raw = _read(sys.stdin.buffer)
@@ -34,20 +46,47 @@ def open_sheet(path: str | os.PathLike[str], encoding: str | None, tab: str | No
                 raw = _read(stream)
         if raw.startswith(b"\x1f\x8b"):
             raw = _read(gzip.open(io.BytesIO(raw)))  # noqa: SIM115
+        if raw.startswith(_ZIP):
+            raw, part = _unzipped(raw, part)
     except (OSError, EOFError, zlib.error) as error:
         cause = getattr(error, "strerror", None) or error
         raise InputError(f"Cannot read it: {cause}. Check the path and the file.") from error
-    if raw.startswith(b"PAR1"):
-        return _parquet(raw)
-    if raw.startswith(b"PK\x03\x04"):
-        return read_table(_excel(raw, tab))
+    if raw[:4] in _TYPED:
+        return _TYPED[raw[:4]](raw)
+    if raw.startswith((_ZIP, _OLD_EXCEL)):
+        return joined(parse(workbook_as_text(raw, part)), None)
     try:
-        return read_table(raw.decode(encoding or "utf-8-sig"))
+        text = raw.decode(encoding or "utf-8-sig")
     except (UnicodeError, LookupError) as error:
         raise InputError(
             f"It is not {encoding or 'UTF-8'} text ({error}). Give its encoding, as in "
             "--encoding cp1252 or --encoding utf-16, or save it as CSV UTF-8 or .xlsx."
         ) from error
+    return joined(parse(text), part)
+
+
+def _unzipped(raw: bytes, part: str | None) -> tuple[bytes, str | None]:
+    """An archive's file of data, or a workbook as it is; and `part`, unless that named the file."""
+    try:
+        archive = zipfile.ZipFile(io.BytesIO(raw))
+        sizes = {
+            member.filename: member.file_size
+            for member in archive.infolist()
+            if not member.is_dir() and not member.filename.startswith("__MACOSX")
+        }
+        if _IN_A_WORKBOOK.intersection(sizes):
+            _check_bytes(sum(sizes.values()))
+            return raw, part
+        name = choose_part(sizes, part if len(sizes) > 1 else None, "file")
+        _check_bytes(sizes[name])
+        content = _read(archive.open(name))
+    except InputError:
+        raise
+    except (zipfile.BadZipFile, RuntimeError, ValueError) as error:
+        raise InputError(
+            f"It is no usable workbook or zip archive ({error}). Export it again."
+        ) from error
+    return content, part if len(sizes) == 1 else None
 
 
 def _read(stream: IO[bytes] | gzip.GzipFile) -> bytes:
@@ -64,43 +103,3 @@ def _check_bytes(count: int) -> None:
             f"It holds more than {MAX_BYTES / 1e9:g} GB, which is the limit. "
             "Split it by span or by column."
         )
-
-
-def _parquet(raw: bytes) -> Sheet:
-    import pyarrow.parquet as pq
-
-    try:
-        file = pq.ParquetFile(pa.BufferReader(raw), page_checksum_verification=True)
-        check_size(file.metadata.num_rows * file.metadata.num_columns, "this file")
-        table = file.read()
-        table.validate(full=True)
-        cells = [column.combine_chunks() for column in table.columns]
-        typed = (pa.types.is_timestamp, pa.types.is_floating, pa.types.is_integer)
-        cells = [c if any(test(c.type) for test in typed) else as_strings(c) for c in cells]
-        names = ["" if name.startswith("__index_level") else name for name in table.column_names]
-    except (pa.ArrowException, OSError, UnicodeError) as error:
-        raise InputError(f"It is no usable Parquet table ({error}). Export it again.") from error
-    if not table.num_rows:
-        raise InputError("It has no rows. Check the export that gave it.")
-    return Sheet(dict(zip(unique_names(names), cells, strict=True)), np.arange(table.num_rows) + 1)
-
-
-def _excel(raw: bytes, tab: str | None) -> str:
-    """One worksheet as CSV, so that its titles and footers are found like any others."""
-    try:
-        _check_bytes(sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(raw)).infolist()))
-        with pd.ExcelFile(io.BytesIO(raw), engine="openpyxl") as book:
-            names = select([tab], book.sheet_names, "sheet") if tab else book.sheet_names
-            tables = [book.parse(n, header=None, dtype=object, na_filter=False) for n in names]
-    except InputError:
-        raise
-    except Exception as error:  # openpyxl has no error type of its own for a damaged workbook
-        raise InputError(
-            f"It is no usable .xlsx workbook ({error}). Unpack a zip archive first."
-        ) from error
-    # A cover sheet is shorter than the data.
-    longest = max(map(len, tables))
-    long = [n for n, table in zip(names, tables, strict=True) if 2 * len(table) > longest]
-    if len(long) > 1:
-        raise InputError(f"It has several sheets of data: {long}. Choose one with --sheet.")
-    return max(tables, key=len).to_csv(header=False, index=False)

@@ -8,7 +8,8 @@ import io
 import re
 from collections import Counter
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import islice, pairwise
+from typing import cast
 
 import numpy as np
 import pyarrow as pa
@@ -17,13 +18,15 @@ import pyarrow.csv
 
 from finestep.resamplers import InputError
 from finestep.resamplers.core import Array
+from finestep.resamplers.gaps import Runs
 
 from .sheet import Sheet, quote, unique_names
-from .spelling import FIGURE, STAMP, TIME_NAME, as_strings, filled, matches
+from .spelling import FIGURE, STAMP, TIME_NAME, YEARLESS, as_strings, filled, matches
 
 SEPARATORS = ("\t", ";", "|", ",", " ")  # of two that fit, the first: a comma may be a decimal
 HEAD_LINES = 400
 Row = list[str]
+_DATED = f"{STAMP}|{YEARLESS}"
 
 _TOTAL = re.compile(
     r"tota|sum|som|gesamt|mean|average|avg|mittel|durchschnitt|m[ai][xn]|count|anzahl|Σ", re.I
@@ -44,15 +47,30 @@ class _Head:
     marked: Array  # the rows that do
 
 
-def read_table(text: str) -> Sheet:
+def read_tables(text: str) -> list[Sheet]:
+    """The text's table, or each of several that stand below each other."""
     if "\r" in text:
         text = re.sub(r"\r*\n|\r", "\n", text)
     if not text or text.isspace():
         raise InputError("It is empty. Check the export that gave it.")
+    found = _read_table(text, 0, True)
+    if isinstance(found, Sheet):
+        return [found]
+    lines = text.split("\n")
+    texts = {
+        start: "\n".join(lines[start:stop]) + "\n"
+        for start, stop in pairwise([0, *found, len(lines)])
+    }
+    return [cast(Sheet, _read_table(own, start, False)) for start, own in texts.items()]
+
+
+def _read_table(text: str, above: int, may_split: bool) -> Sheet | list[int]:
+    """The table of a text that has `above` lines before it; or where further tables begin."""
     lines = text.split("\n", HEAD_LINES)[:HEAD_LINES]
     # Of a wide table, a few rows are as telling as hundreds.
     head = _survey(lines[: 40 + np.searchsorted(np.cumsum(list(map(len, lines))), 100_000)])
     first = _first_row(head)
+    head = replace(head, starts=[start + above for start in head.starts])
     width = Counter(len(head.rows[row]) for row in head.marked if row >= first).most_common()[0][0]
     header, below, titles = _header(head, first, width)
     if head.separator == " ":
@@ -60,13 +78,15 @@ def read_table(text: str) -> Sheet:
         header = [""] * (len(header) == width - 1) + header  # one name for date and time
     names = unique_names(header or [""] * width)
     skipped = head.starts[first]
-    body = text.split("\n", skipped)[-1]
+    body = text.split("\n", skipped - above)[-1]
     columns, long_rows = _split(body, head.separator, width, len(names), skipped)
     numbers = _line_numbers(body, columns, head.separator, skipped)
     whole = Sheet(dict(zip(names, columns, strict=False)), numbers)
     if head.column >= len(names):
         raise _too_long(skipped + 1, len(names))
     stamped = matches(columns[head.column], head.marker)
+    if may_split and (starts := _further_tables(whole, head.column, stamped, head.rows[:first])):
+        return starts
     for row in long_rows:
         if stamped[row]:
             raise _too_long(whole.lines[row], len(names))
@@ -82,7 +102,7 @@ def read_table(text: str) -> Sheet:
 
 def _survey(lines: list[str]) -> _Head:
     """The separator and the column that give the most stamps; plain numbers only if none do."""
-    heads: dict[str, list[_Head]] = {STAMP: [], FIGURE: []}
+    heads: dict[str, list[_Head]] = {_DATED: [], FIGURE: []}
     for separator in SEPARATORS:
         if not any(separator in line for line in lines):
             continue
@@ -98,7 +118,7 @@ def _survey(lines: list[str]) -> _Head:
                 column = int(np.bincount(in_column[hits], np.take(weights, in_row[hits])).argmax())
                 marked = in_row[hits & (in_column == column)]
                 found.append(_Head(separator, rows, starts, marker, column, marked))
-        if heads[STAMP] and 2 * len(heads[STAMP][-1].marked) > len(lines):
+        if heads[_DATED] and 2 * len(heads[_DATED][-1].marked) > len(lines):
             break
     stamps, figures = (max(found, key=_strength, default=None) for found in heads.values())
     if stamps and figures:  # a date in a title does not make a table of Unix times one of dates
@@ -179,7 +199,8 @@ def _header(head: _Head, first: int, width: int) -> tuple[Row, list[Row], list[R
             raise InputError(f"Line {head.starts[above[n][0]] + 1}: {_no_time(rows[n][time])}")
     names = [re.sub(r"^'(?=[=+@-])", "", name) for name in rows[at]]
     names[0] = names[0].lstrip("# ")
-    if len(set(filter(None, names))) < sum(map(bool, names)) and at - 1 in wide:
+    grouped = at - 1 in wide and not matches(as_strings(rows[at - 1]), STAMP).any()
+    if len(set(filter(None, names))) < sum(map(bool, names)) and grouped:
         group = ""
         for n, (over, name) in enumerate(zip(rows[at - 1], names, strict=False)):
             group = over or group  # a merged cell names its group once
@@ -249,6 +270,31 @@ def _line_numbers(body: str, columns: list[pa.Array], separator: str, skipped: i
         row = int(left_open.argmax())
         raise InputError(f"Line {lines[row]} leaves a quote open. Close it on that line.")
     return lines
+
+
+def _further_tables(sheet: Sheet, time: int, stamped: Array, top: list[Row]) -> list[int]:
+    """How many lines stand above each later table, which has a title or a header of its own."""
+    breaks, starts = Runs.of(~stamped), []
+    repeats = {"".join(row) for row in top}
+    used = np.any([filled(column.take(breaks.at)) for column in sheet.cells.values()], axis=0)
+    for run in np.unique(breaks.run[used & (breaks.stop[breaks.run] < len(stamped))]):
+        rows = {
+            row: [column[row].as_py() for column in sheet.cells.values()]
+            for row in range(max(breaks.start[run], breaks.stop[run] - 20), breaks.stop[run])
+        }
+        rows = {row: cells for row, cells in rows.items() if not _is_blank(cells)}
+        rows = {
+            n: c
+            for n, c in rows.items()
+            if not (_has_figure(c, time) and _TOTAL.search("".join(c)))
+        }
+        headed = any(
+            TIME_NAME.search(c[time]) and all(c[:2]) and not _has_figure(c, time)
+            for c in rows.values()
+        )
+        if headed and any("".join(cells) not in repeats for cells in rows.values()):
+            starts.append(int(sheet.lines[min(rows)]) - 1)
+    return starts
 
 
 def _other_rows(

@@ -18,7 +18,7 @@ MISSING = (
     r"[-–—?*.]*|n/?[ade]|n\.[adv]\.|no data|k\.a\.|"
     r"#n/?[av]|<na>|-?nan|null|none|missing|unknown|unavailable"
 )
-CODES = (-999.0, -999.9, -999.99, -9999.0, -9999.9, -99999.0, -999999.0)
+CODES = (-999.0, -999.9, -999.99, -9900.0, -9999.0, -9999.9, -99999.0, -999999.0)
 
 _SPACES = r" '’\x{a0}\x{202f}\x{2009}"
 _THOUSANDS = {".": ",", ",": "."}  # by decimal mark

@@ -8,6 +8,7 @@ from itertools import pairwise
 from typing import TypeAlias
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from finestep.resamplers import InputError
@@ -27,6 +28,28 @@ class Sheet:
     titles: list[list[str]] = field(default_factory=list)  # the rows above the header
     separator: str = ","
     notes: list[str] = field(default_factory=list)
+    keys: Sequence[str] = ()  # the columns that tell its series apart, where the format names them
+
+    @classmethod
+    def of_arrow(cls, table: pa.Table) -> "Sheet":
+        """Stamps and numbers keep their type, and all else becomes text."""
+        typed = (pa.types.is_timestamp, pa.types.is_floating, pa.types.is_integer)
+        cells = [column.combine_chunks() for column in table.columns]
+        cells = [c if any(test(c.type) for test in typed) else as_strings(c) for c in cells]
+        names = ["" if name.startswith("__index_level") else name for name in table.column_names]
+        return cls(dict(zip(unique_names(names), cells, strict=True)), np.arange(len(table)) + 1)
+
+    @classmethod
+    def of_frame(
+        cls,
+        frame: pd.DataFrame,
+        first_line: int = 1,
+        titles: Sequence[list[str]] = (),
+        keys: Sequence[str] = (),
+    ) -> "Sheet":
+        """From the columns that another library has read."""
+        sheet = cls.of_arrow(pa.Table.from_pandas(frame, preserve_index=False))
+        return replace(sheet, lines=sheet.lines + first_line - 1, titles=list(titles), keys=keys)
 
     def take(self, rows: Array) -> "Sheet":
         cells = {name: column.take(rows) for name, column in self.cells.items()}
@@ -89,6 +112,26 @@ def select(patterns: str | Sequence[str], names: Sequence[str], what: str = "col
             )
         chosen += [name for part in parts for name in part]
     return list(dict.fromkeys(chosen))
+
+
+def by_column(option: Mapping[str, str], names: Sequence[str]) -> dict[str, str]:
+    """An option's values by the columns that its patterns mean, but for the one for all."""
+    patterns = {key: value for key, value in option.items() if key != "*"}
+    return {name: value for key, value in patterns.items() for name in select([key], names)}
+
+
+def choose_part(sizes: Mapping[str, int], wanted: str | None, what: str) -> str:
+    """The `wanted` sheet or file, or else the one with the data: a cover is far shorter."""
+    if wanted is not None:
+        return select([wanted], list(sizes), what)[0]
+    if not any(sizes.values()):
+        raise InputError("It is empty. Check the export that gave it.")
+    long = [name for name, size in sizes.items() if 2 * size > max(sizes.values())]
+    if len(long) > 1:
+        raise InputError(
+            f"It has several {what}s of data: {listing(long)}. Choose one with --sheet."
+        )
+    return long[0]
 
 
 def unique_names(names: Sequence[str]) -> list[str]:

@@ -43,6 +43,8 @@ _REMARK = r"(?: ?\([^()]{2,40}\)|\[[^\[\]]{2,40}\])?"  # such as a zone's name
 STAMP = (
     rf"""(?:=")?{_stamp("(?P<{}>")}(?P<until>{UNTIL}(?:{_stamp("(?:")}|{CLOCK}))?{_REMARK}["]?"""
 )
+_DAY_AND_MONTH = rf"\d\d?[-/.]\d\d?|\d\d?\.?[- ]?{_MONTH}|{_MONTH}\.? \d\d?"
+YEARLESS = rf"(?:{_DAY_AND_MONTH})\.?,? +(?:{CLOCK})|\d\d/\d\d|\d\d\.\d\d\."
 DOTTED_CLOCK = r"(?P<clock>\d\d?\.[0-5]\d)(?P<offset>)(?P<until>)"
 CLOCK_CELL = (
     rf"(?P<clock>{CLOCK})(?: Uhr| h)?(?: ?(?P<offset>{OFFSET}))?(?P<until>{UNTIL}(?:{CLOCK}))?"

@@ -97,6 +97,23 @@ def read_stamps(sheet: Sheet, column: str | None, day_first: bool | None) -> Sta
     return replace(stamps, columns=columns, label=label, spans=spans, said=" ".join(said))
 
 
+def stated_spans(
+    sheet: Sheet, stamps: Stamps, day_first: bool | None
+) -> tuple[Array, Array] | None:
+    """Each row's start and end on the file's clock, where both are whole stamps."""
+    if not stamps.spans:
+        return None
+    cells = next((sheet.cells[name] for name in stamps.columns if _label(name) == "end"), None)
+    if cells is None:
+        starts = as_strings(sheet.cells[stamps.columns[0]])
+        cells = pc.replace_substring_regex(starts, r"^.*?\d(\s+([-–]|to|bis)\s+|/(\d{4}-))", r"\3")
+    if not matches(as_strings(cells), STAMP).all():
+        return None
+    return stamps.wall, _from_text(
+        replace(sheet, cells={"end": cells}), "end", None, day_first
+    ).wall
+
+
 def _like(few: dict[str, pa.Array], pattern: str) -> list[str]:
     """The columns that are mostly of a pattern. One pass serves them all."""
     hits = matches(pa.concat_arrays(list(few.values())), pattern)
@@ -226,6 +243,8 @@ def _from_numbers(sheet: Sheet, chosen: list[str]) -> Stamps:
     }
     if {"year", "month", "day"} <= set(fields):
         return _from_fields(sheet, fields)
+    if "year" in fields and (counted := [name for name in names if words(name) == "doy"]):
+        return _from_day_of_year(sheet, fields["year"], counted[0], fields.get("hour"))
     named = chosen or [name for name in names if TIME_NAME.search(name)]
     for name in named or names[:1]:
         if not is_numeric(sheet.cells[name], ()):
@@ -256,3 +275,16 @@ def _from_fields(sheet: Sheet, fields: dict[str, str]) -> Stamps:
     _check(sheet, fields["day"], index.isna())
     label = "end" if np.max(parts.get("hour", 0)) == 24 else None
     return Stamps(nanoseconds(index), list(fields.values()), label=label)
+
+
+def _from_day_of_year(sheet: Sheet, year: str, day: str, hour: str | None) -> Stamps:
+    years = _whole_numbers(sheet, year, YEARS[1])
+    _check(sheet, year, years < YEARS[0])
+    wall = (years - 1970).astype("M8[Y]").astype("M8[ns]").view(np.int64)
+    wall += (_whole_numbers(sheet, day, 366) - 1) * DAY_NS
+    if hour is None:
+        return Stamps(wall, [year, day])
+    hours = _whole_numbers(sheet, hour, 24)
+    return Stamps(
+        wall + hours * HOUR_NS, [year, day, hour], label="end" if hours.max() == 24 else None
+    )

@@ -5,12 +5,12 @@ import pandas as pd
 
 from finestep.resamplers import InputError
 from finestep.resamplers.core import Array
-from finestep.resamplers.timeseries import DAY_NS, Step, nanoseconds, place
+from finestep.resamplers.timeseries import DAY_NS, Step, calendar_step, nanoseconds
 
 from .dates import usual_spacing
 
 JITTER = 0.02  # of a step: how early or late a logger may stamp
-RUN = 8  # so many equal, longer spacings in a row are another step, and no gaps
+TYPICAL_YEAR, TYPICAL_LEAP_YEAR = 1990, 1992
 _ROUND_S = np.array([1, 2, 5, 10, 15, 20, 30, 60, 120, 300, 600, 900, 1200, 1800, 3600])
 
 
@@ -19,7 +19,7 @@ def snap(stamps: Array) -> tuple[Array, bool]:
     spacings = np.diff(np.sort(stamps, kind="stable"))
     spacings = spacings[spacings > 0]
     usual = np.median(spacings) if len(spacings) else 0
-    step = int(_ROUND_S[np.abs(_ROUND_S * 1e9 - usual).argmin()]) * 10**9
+    step = _round_step(usual)
     if abs(usual - step) > 2 * JITTER * step or not (stamps % step).any():
         return stamps, False
     rounded = (stamps + step // 2) // step * step
@@ -32,8 +32,28 @@ def snap(stamps: Array) -> tuple[Array, bool]:
     return rounded if jitters else stamps, False
 
 
-def find_step(index: pd.DatetimeIndex, lines: Array, given: str | None) -> Step:
-    """The step of sorted stamps. `lines` says where each stands in the file."""
+def usual_step(index: pd.DatetimeIndex) -> Step:
+    """The commonest spacing or, where few rows share one, a round step near the middle one."""
+    spacings = np.diff(nanoseconds(index))
+    if not len(spacings):
+        return Step(DAY_NS // 24)
+    usual = usual_spacing(nanoseconds(index))
+    if (
+        5 * np.count_nonzero(spacings == usual) < len(spacings)
+        or usual % 10**6
+        or len(spacings) < 5
+    ):
+        usual = int(np.sort(spacings)[(len(spacings) - 1) // 2])
+        usual = _round_step(usual) if usual % 10**9 and usual > 10**9 else usual
+    return calendar_step(index[0], usual)
+
+
+def _round_step(spacing_ns: float) -> int:
+    return int(_ROUND_S[np.abs(_ROUND_S * 1e9 - spacing_ns).argmin()]) * 10**9
+
+
+def check_stamps(index: pd.DatetimeIndex, lines: Array, given: Step | None, log: bool) -> None:
+    """Refuse sorted stamps of which one is mistyped. `lines` says where each stands in the file."""
     stamps = nanoseconds(index)
     spacings, usual = np.diff(stamps), usual_spacing(stamps)
 
@@ -42,43 +62,28 @@ def find_step(index: pd.DatetimeIndex, lines: Array, given: str | None) -> Step:
 
     if given is None and not usual:
         raise InputError("One row does not show its step. Give it, as in --step 1h.")
-    if usual and np.ptp(stamps) // usual > max(10**6, 100 * len(stamps)):
+    rest = np.ptp(stamps) - spacings.max(initial=0)
+    if (
+        usual
+        and np.ptp(stamps) // usual > max(10**6, 100 * len(stamps))
+        and 10 * rest < np.ptp(stamps)
+    ):
         row = int(spacings.argmax())
         row += 2 * row >= len(spacings) - 1
         raise fault(row, "lies far from the other rows. Correct its date, or remove the line.")
-    if given is None and usual < DAY_NS // 2:
-        # A few rows with long gaps still show their step in the shortest spacing.
-        if (spacings == spacings.min()).sum() * 10 > len(spacings) or _run(spacings < usual) >= 0:
-            usual = int(spacings.min())
-        if (row := _run((spacings[1:] == spacings[:-1]) & (spacings[1:] > usual))) >= 0:
-            raise fault(
-                row,
-                f"begins rows that are {Step(int(spacings[row]))} apart, and others are "
-                f"{Step(usual)} apart. Split the file where its step changes, or give "
-                f"--step {Step(usual)} to take the rows between as gaps.",
-            )
-        given = str(Step(usual))
-    step = None if given is None else Step.parse(given, "--step")
-    if step and step.fixed:
-        phases = stamps % step.ns
-        values, counts = np.unique(phases, return_counts=True)
-        off_step = phases != values[counts.argmax()]
-        if off_step.any():
-            row = int(off_step.argmax())
-            raise fault(
-                row,
-                f"is off the step of {step} that the other rows keep. Correct that time. "
-                "Values at irregular times need a regular step first.",
-            )
-        return step
-    return place(index, step)[0]
-
-
-def _run(mask: Array) -> int:
-    """Where `RUN` true values in a row begin, or -1."""
-    totals = np.concatenate([[0], np.cumsum(mask)])
-    starts = np.flatnonzero(totals[RUN:] - totals[:-RUN] == RUN)
-    return int(starts[0]) if len(starts) else -1
+    step = given or Step(usual)
+    if log or not step.fixed or (given is None and usual >= DAY_NS // 2):
+        return
+    phases = stamps % step.ns
+    values, counts = np.unique(phases, return_counts=True)
+    off_step = phases != values[counts.argmax()]
+    # Without a given step, one stray stamp is a slip, and many are a log or another step.
+    if off_step.any() and (given or (off_step.sum() == 1 and len(stamps) > 10)):
+        raise fault(
+            int(off_step.argmax()),
+            f"is off the step of {step} that the other rows keep. Correct that time, or give "
+            "--step irregular if each row lasts until the next.",
+        )
 
 
 def after_month_ends(index: pd.DatetimeIndex) -> pd.DatetimeIndex | None:
@@ -91,16 +96,20 @@ def after_month_ends(index: pd.DatetimeIndex) -> pd.DatetimeIndex | None:
     return (wall.normalize() + pd.Timedelta(days=1)).tz_localize(index.tz)
 
 
-def typical_year(stamps: Array) -> Array | None:
+def typical_year(stamps: Array, at_ends: bool) -> Array | None:
     """For a typical year, whose months are picked from different years, stamps in one year."""
-    if np.ptp(stamps) < 400 * DAY_NS or (np.diff(stamps) >= 0).all():
+    if np.ptp(stamps) < 300 * DAY_NS:
         return None
-    times = stamps.view("M8[ns]")
+    times = (stamps - at_ends).view("M8[ns]")  # a month's last midnight belongs to it
     months = times.astype("M8[M]")
     counts = months.view(np.int64)
     runs = counts[np.concatenate([[True], np.diff(counts) != 0])]
-    if not np.array_equal(runs % 12, np.arange(12)):
+    used = np.unique(runs)
+    # A part of such a year shows in months that follow each other, and years that go back.
+    in_order = (np.diff(runs) % 12 == 1).all() and (np.diff(runs) < 0).any() and len(used) > 2
+    whole = len(used) == 12 and np.ptp(used) >= 12 and len(stamps) > 24
+    if len(np.unique(used % 12)) < len(used) or not (whole or in_order):
         return None
     leap_day = (counts % 12 == 1) & (times - months >= np.timedelta64(28, "D"))
-    january = np.datetime64("1992-01" if leap_day.any() else "1990-01")
-    return (january + counts % 12 + (times - months)).view(np.int64)
+    january = np.datetime64(f"{TYPICAL_LEAP_YEAR if leap_day.any() else TYPICAL_YEAR}-01")
+    return (january + counts % 12 + (times - months)).view(np.int64) + at_ends

@@ -75,11 +75,11 @@ def stated_zones(header: str, titles: list[list[str]]) -> list[Zone]:
     lines = title_lines(titles)
     said = r"(?:time ?_?zone|zeitzone|times? (?:are )?in)\W+([\w/+:-]+(?: ?[+-][\d:]+)?)"
     texts = [header, *(found[1] for line in lines if (found := re.search(said, line, re.I)))]
-    seconds = (re.fullmatch(r"utc.offset.seconds (-?\d{1,5})", line) for line in lines)
-    fixed = [
-        fixed_zone(int(found[1]) * 10**9) for found in seconds if found and int(found[1]) < 5e4
-    ]
-    return fixed + next(filter(None, map(_zones_in, texts)), [])
+    # "Hourly load in UTC" or "Load (CET)" tells the zone. "Exported at 10:00 UTC" does not.
+    named = rf"(?:\bin |[\[(])((?:UTC|GMT) ?[+-][\d:]+|[A-Z/]{{3,9}}\b|(?:{_REGIONS})/[\w/+-]+)"
+    dated = re.compile(r"export|creat|generat|erstellt|download|updated|printed", re.I)
+    texts += [text for line in lines if not dated.search(line) for text in re.findall(named, line)]
+    return next(filter(None, map(_zones_in, texts)), [])
 
 
 def _zones_in(text: str) -> list[Zone]:
