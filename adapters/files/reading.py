@@ -77,12 +77,8 @@ class Reading:
     def intervals(self, name: str) -> tuple[np.ndarray, np.ndarray]:
         """The start and the end of each of a column's own rows, in ns."""
         index, kind, label = self.series(name).index, self.kinds[name], self.labels[name]
-        if self.centre_ns is not None and not self.parts:
+        if self.centre_ns and not self.parts:
             starts = nanoseconds(index) + self.centre_ns - self.step.ns // 2
-            if not self.step.fixed:  # noon is the middle of a day of any length
-                return Rows.of(index.normalize(), str(self.step), {kind}, None).intervals(
-                    "start", kind
-                )
             return starts, starts + self.step.ns
         return Rows.of(index, self._own_step, {kind}, None).intervals(label, kind)
 

@@ -6,6 +6,7 @@ import io
 import re
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any
 
@@ -137,10 +138,18 @@ def _excel(frame: pd.DataFrame, stream: IO[bytes]) -> None:
     # Excel has no zones, so a stamp with an offset stays text.
     times = frame.index if frame.index.tz is None else map(pd.Timestamp.isoformat, frame.index)
     rows = zip(times, frame.to_numpy(), strict=True)
-    for time, row in track(rows, "Writing", len(frame), frame.size > 50_000):
-        # Left to itself, openpyxl rounds to 16 digits.
-        sheet.append([time, *(None if np.isnan(v) else cell(repr(v), "n") for v in row.tolist())])
-    book.save(stream)
+    packed = io.BytesIO()
+    try:
+        for time, row in track(rows, "Writing", len(frame), frame.size > 50_000):
+            # Left to itself, openpyxl rounds to 16 digits.
+            cells = (None if np.isnan(value) else cell(repr(value), "n") for value in row.tolist())
+            sheet.append([time, *cells])
+        book.save(packed)
+    except Exception as error:  # of its scratch file, by whichever XML library it has found
+        with suppress(Exception):
+            sheet.close()
+        raise OSError(f"{error}, in the folder for temporary files") from error
+    stream.write(packed.getbuffer())
 
 
 FORMATS: dict[str, Callable[[pd.DataFrame, Any], None]] = {

@@ -10,6 +10,7 @@ from ..core.errors import InputError
 from ..core.kinds import SAMPLED
 from ..core.task import Array
 from .clock import Step, StepLike, check_order, infer_step, nanoseconds, place, to_index
+from .frames import Table
 from .regrid import clock_edges
 from .result import labelled
 from .spacing import (
@@ -105,6 +106,10 @@ class Rows:
         if step is not None and step.fixed:
             starts = stamps - {"start": 0, "middle": step.ns // 2, "end": step.ns}[label]
             return starts, starts + step.ns
+        if step is not None:
+            _, every, rows = place(self.index, step)
+            edges = Table(np.empty((0, len(every))), [], every, step, self.index.tz).edges(label)
+            return edges[rows], edges[rows + 1]
         steps = None if kind == "step" and self.holds else self.steps
         return row_intervals(self.index, steps, label, None if kind == "sum" else self.longest_ns)
 

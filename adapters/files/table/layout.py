@@ -159,12 +159,21 @@ def _is_blank(row: Row) -> bool:
     return not any(map(str.isalnum, "".join(row)))
 
 
+def _is_header(row: Row, time: int) -> bool:
+    named = any(TIME_NAME.search(cell) or cell == "Year" for cell in row[: time + 1])
+    return named and len(row) > 1 and all(row[:2]) and not _has_figure(row, time)
+
+
 def _first_row(head: _Head) -> int:
     """The first row of data. A title may hold a date too, but the header comes after it."""
     marked = set(head.marked.tolist())
     width = Counter(len(head.rows[row]) for row in marked).most_common()[0][0]
     full = (r for r in head.marked if len(head.rows[r]) == width)
     first = next((r for r in full if _has_figure(head.rows[r], head.column)), head.marked[-1])
+    # A spreadsheet pads a row of facts about the site to the table's width.
+    below = head.rows[first + 1] if first + 2 in marked and first + 1 not in marked else []
+    if len(marked) > 3 and _is_header(below, head.column):
+        return int(first + 2)
     for row in range(first - 1, -1, -1):
         cells = head.rows[row]
         if row in marked:
@@ -288,10 +297,7 @@ def _further_tables(sheet: Sheet, time: int, stamped: Array, top: list[Row]) -> 
             for n, c in rows.items()
             if not (_has_figure(c, time) and _TOTAL.search("".join(c)))
         }
-        headed = any(
-            TIME_NAME.search(c[time]) and all(c[:2]) and not _has_figure(c, time)
-            for c in rows.values()
-        )
+        headed = any(_is_header(cells, time) for cells in rows.values())
         if headed and any("".join(cells) not in repeats for cells in rows.values()):
             starts.append(int(sheet.lines[min(rows)]) - 1)
     return starts

@@ -34,6 +34,10 @@ from .zones import offset_ns, parse_zone
 
 _END = re.compile(r"\b(end|ende|ending|until|to|bis|tot|fin|eind\w*|end(time|date|zeit\w*))\b")
 _START = re.compile(r"\b(start\w*|from|von|anfang|begin\w*|van|début)\b")
+_TITLED_END = re.compile(
+    r"end of (the |each )?(period|interval|hour)|(period|interval|hour)[ -]ending|intervallende",
+    re.I,
+)
 _PERIOD = re.compile(r"\b(hour|hours|hr|hh|he|stunde|uur|h?ora|heure|period|periode?|time)\b")
 _FIELDS = {
     "year": "year|yyyy|yr|jahr",
@@ -90,10 +94,14 @@ def read_stamps(sheet: Sheet, column: str | None, day_first: bool | None) -> Sta
     named = {_label(used) for used in stamps.columns}
     spans = stamps.spans or ("end" not in named and "end" in map(_label, others))
     label = "start" if spans else "end" if "end" in named else stamps.label or _label(name)
+    if label is None and any(_TITLED_END.search(" ".join(row)) for row in sheet.titles):
+        label = "end"
     zones = [n for n in few if re.fullmatch(r"(time ?zone|zeitzone|tz)\b.*", words(n))]
     said = [*stamps.columns, *(sheet.about.get(used, "") for used in stamps.columns), stamps.said]
     said += [text for zone in zones[:1] for text in distinct(sheet.cells[zone])[0][:2]]
-    columns = stamps.columns + others + zones
+    fields = [n for n in few if re.fullmatch("|".join(_FIELDS.values()), words(n))]
+    fields = [n for n in fields if n not in stamps.columns and mostly(few[n], r"\d{1,4}")]
+    columns = stamps.columns + others + zones + (fields if len(fields) > 2 else [])
     return replace(stamps, columns=columns, label=label, spans=spans, said=" ".join(said))
 
 

@@ -25,7 +25,7 @@ def test_what_is_written_reads_back_exactly(tmp_path, name, zone):
     frame = pd.DataFrame(np.random.default_rng(0).lognormal(0, 9, (24, 5)), index, NAMES)
     frame.iloc[3, 1] = np.nan
     series.write_series(frame, tmp_path / name)
-    back = read_series(tmp_path / name).frame
+    back = read_series(tmp_path / name, kind="mean").frame
     assert (list(back), list(back.index)) == (NAMES, list(index))
     assert_array_equal(back, frame)
 
@@ -41,13 +41,13 @@ def test_rows_run_on_from_one_block_to_the_next(tmp_path, monkeypatch, load):
 
 def test_names_stay_text(finestep, save):
     save(**{name: [1, 3, 2] for name in NAMES})
-    finestep(f"{UP} -o out.xlsx --plot plot.html")
+    finestep(f"{UP} --kind mean -o out.xlsx --plot plot.html")
     header = next(openpyxl.load_workbook("out.xlsx").active.rows)
     assert [(cell.value, cell.data_type) for cell in header[1:]] == [(n, "s") for n in NAMES]
     page = Path("plot.html").read_text("utf-8")
     assert "<script>alert" not in page
     assert "&lt;script&gt;alert" in page
-    assert finestep(f"{UP} --plot plot.png").stdout.startswith("time,'=1+1,'+A [kWh],")
+    assert finestep(f"{UP} --kind mean --plot plot.png").stdout.startswith("time,'=1+1,'+A [kWh],")
     assert Path("plot.png").read_bytes().startswith(b"\x89PNG")
 
 
@@ -108,7 +108,7 @@ FAULTS = {
     "upsample in.csv --to 2h -o out.csv": "downsample",
     "upsample in.csv --to 100us -o out.csv": "limit",
     "upsample in.csv --to 15min --method splin -o out.csv": "Did you mean 'spline'",
-    "downsample in.csv --to 1D -o out.csv": "No interval of 1D",
+    "downsample in.csv --to 1D -o out.csv": "No interval of 1D.*finestep fill",
     "fit in.csv --method gat -o out.csv": "--to 15min",
     "fit in.csv --to 15min --method auto --option nonsense=1 -o out.csv": "nonsense",
     "score in.csv --from 15min -o out.csv": "not coarser",
@@ -149,7 +149,9 @@ def test_a_named_pipe_is_written_and_not_replaced(finestep, save):
     assert Path("pipe").is_fifo()
 
 
-@pytest.mark.parametrize("command", ["", "upsample", "downsample", "fill", "fit", "score"])
+@pytest.mark.parametrize(
+    "command", ["", "upsample", "downsample", "resample", "fill", "fit", "score"]
+)
 def test_help_shows_examples(finestep, command):
     assert re.search(rf"Examples:\n +finestep {command}", finestep(f"{command} --help").stdout)
 

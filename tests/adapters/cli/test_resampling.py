@@ -73,10 +73,11 @@ def test_a_day_of_25_hours(finestep, save):
     assert len(stamps) == 73
 
 
-def test_an_unsettled_kind_is_said_to_be_assumed(finestep, save, load):
+def test_an_unsettled_kind_is_asked_for_where_it_matters(finestep, save, load):
     save(value=[50, 50, -30, -20, 0])
-    said = finestep(UP).stderr
-    assert "assumed" in said
+    assert "--kind mean for a power (kW), or --kind sum" in finestep(UP, status=2).stderr
+    assert "as kind mean (assumed)" in finestep("fill in.csv").stderr
+    said = finestep(f"{UP} --kind mean").stderr
     assert "'value' is a schedule" in said
     assert load()["value"].abs().max() == 50
 
@@ -111,8 +112,8 @@ def test_the_charge_before_the_first_hour(finestep, save, load, initial, first):
 def test_a_smooth_power_shows_where_its_charge_is_stamped(finestep, save, shift, kind):
     p = np.sin(np.arange(48) / 20)
     save(p_kw=p, soc=np.r_[0, p.cumsum()][shift:][:48])
-    assert f"'soc' as kind {kind};" in finestep(UP).stderr
-    assert "'soc' as kind stored;" in finestep(f"{UP} --kind soc=stored").stderr
+    assert f"'soc' as kind {kind} (" in finestep(UP).stderr
+    assert "'soc' as kind stored (as told)" in finestep(f"{UP} --kind soc=stored").stderr
 
 
 def test_hours_up_to_a_midnight_are_asked_about(finestep, save, load):

@@ -14,8 +14,8 @@ pytestmark = pytest.mark.skipif(not DATA, reason="FINESTEP_DATA is not set")
 EXPORTS = {
     "dwd_10min_solar_05705.txt": (
         "GS_10",
-        "mean",
-        "start",
+        "sum",
+        "end",
         4686,
         "01-01 00:00",
         "02-02 12:50",
@@ -42,7 +42,7 @@ EXPORTS = {
     "fluvius_en.csv": ("Volume", "sum", "start", 1227, "10-22 00:15", "11-03 17:45", 253.299),
     "homewizard_gas.csv": (
         "Total gas used",
-        "instant",
+        "cumulative",
         "start",
         10625,
         "03-14 17:30",
@@ -76,7 +76,15 @@ EXPORTS = {
         "05-30 23:00",
         4984.3,
     ),
-    "pvgis_hourly_2023.csv": ("P", "mean", "start", 4344, "01-01 00:11", "06-30 23:11", 1890100.04),
+    "pvgis_hourly_2023.csv": (
+        "P",
+        "mean",
+        "middle",
+        4344,
+        "01-01 00:11",
+        "06-30 23:11",
+        1890100.04,
+    ),
     "smard_dayahead_2022.csv": (
         "Deutschland/*",
         "step",

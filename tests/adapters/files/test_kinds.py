@@ -112,11 +112,42 @@ def test_an_open_header_is_asked_about(read):
     }
 
 
-def test_one_kind_for_all_spares_the_price_beside_them(read):
-    text = table(used=[3, 1, 2], price=[1, 2, 1])
-    assert read(text, kind="sum").kinds == {"used": "sum", "price": "step"}
-    assert read(text, kind={"price": "mean"}).kinds["price"] == "mean"
-    assert read(text, kind="mean", columns="price").kinds == {"price": "mean"}
+def test_one_kind_for_all_beats_every_word_and_spares_the_units_beside_them(read):
+    text = table(**dict.fromkeys(["load", "dispatch", "eur_mwh", "p_kw", "t_°C"], (3, 1, 2)))
+    assert list(read(text, kind="sum").kinds.values()) == ["sum", "sum", "step", "mean", "instant"]
+    assert read(text, kind={"eur_mwh": "mean"}).kinds["eur_mwh"] == "mean"
+    assert read(text, kind="mean", columns="eur_mwh").kinds == {"eur_mwh": "mean"}
+    assert read(text, kind="sum", columns="p_kw,eur_mwh").kinds == {
+        "p_kw": "sum",
+        "eur_mwh": "step",
+    }
+
+
+def test_a_title_s_unit_beats_a_word_for_use_and_questions_one_for_power(read):
+    assert read("Werte in kW\n" + table(Verbrauch=[3, 1, 2])).kinds == {"Verbrauch": "mean"}
+    with pytest.raises(InputError, match="--kind mean"):
+        read("Total (kWh)\n" + table(power=[3, 1, 2]), default_kind=None)
+
+
+@pytest.mark.parametrize("name", ["total_kwh", "Energy (MWh)"])
+def test_a_rising_morning_is_not_taken_for_a_meter(read, name):
+    with pytest.raises(InputError, match="cumulative or sum"):
+        read(
+            table(
+                **{
+                    name: [1, 2, 4, 7, 9, 12, 13]
+                    if "total" in name
+                    else 4e4 + USE[:9].cumsum() * 90
+                }
+            )
+        )
+
+
+def test_identifiers_and_coordinates_are_left_out(read):
+    numbers = {"EAN": 871000000000000011, "Meter No": 12, "lat": 52.5, "site": 10000001}
+    reading = read(table(kwh=[3, 1, 2], **{"Meter 1": [5, 5, 5]}, **numbers))
+    assert list(reading.frame) == ["kwh", "Meter 1"]
+    assert "'EAN', 'Meter No', 'lat', 'site'" in " ".join(reading.notes)
 
 
 USE = np.random.default_rng(0).uniform(0, 2, 72).round(3)

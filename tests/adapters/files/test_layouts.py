@@ -310,7 +310,7 @@ def test_excel_with_a_cover_and_a_title(tmp_path):
     (path := tmp_path / "in.xlsx").write_bytes(book.getvalue())
     with pytest.raises(InputError, match=r"north.*south.*--sheet"):
         read_series(path)
-    got = read_series(path, sheet="South").frame
+    got = read_series(path, sheet="South", kind="mean").frame
     assert got.to_dict("list") == {"south": VALUES}
     assert list(got.index) == list(TIMES)
 

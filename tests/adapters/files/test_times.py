@@ -283,7 +283,7 @@ def test_a_stamp_off_the_step_is_named(read):
 def test_a_step_that_changes_is_not_taken_for_gaps(read, fine_days):
     fine = local("2024-01-08", "15min", None, fine_days)
     file = text(lines(local("2024-01-05", "1h", None).append(fine)))
-    with pytest.raises(InputError, match=r"Line 2: .* 1h apart.*--step 15min"):
+    with pytest.raises(InputError, match="finestep resample"):
         read(file)
     assert np.isnan(read(file, step="15min").gapless().iloc[1, 0])
 
