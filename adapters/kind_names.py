@@ -4,10 +4,11 @@ All patterns are matched against `words(name)`.
 """
 
 import re
+from functools import lru_cache
 
 _CURRENCIES = "eur|euro|usd|gbp|chf|dkk|nok|sek|pln|czk|aud|ct|cents?|rp|pence|öre|øre"
 _MONEY = rf"[€$£¢]|\b({_CURRENCIES})(\b|(?=[km]wh))"
-_WATT_HOURS = r"(\b|(?<=\d))[kmgt]?(wh|varh|vah)(m2)?\b|watt ?(hours?|stunden?)"
+_WATT_HOURS = r"(\b|(?<=\d))[kmgt]?(whr?|varh|vah)(m2)?\b|watt ?(hours?|stunden?)"
 _AMOUNT = (
     rf"{_WATT_HOURS}|\b([kmg]?j(?=$| m|/| hourly)|[kmg]j|joules?|m[³3]|therms?|[kc]cf|k?btu)\b"
 )
@@ -60,7 +61,7 @@ _RULES = (
     ((rf"{STORAGE}|energy|charge", r"level|content|inhalt|remaining"), "stored", "name"),
     ((STORAGE, _FLOW, _AMOUNT), "sum", "unit"),
     ((STORAGE, _WATT_HOURS), "stored or sum", "unit"),
-    ((r"m[³3] ?/ ?m[³3]|m 3 m 3|\bkg/kg",), "instant", "unit"),
+    ((r"(m[³3]|g) ?/ ?m[³3]|m 3 m 3|\bkg/kg",), "instant", "unit"),
     ((r"\b(depth|height|level)\b", r"\b[cm]?m\b(?![/²³2])", r"^(?!.*precip)"), "instant", "name"),
     ((rf"(?:{_AMOUNT})(?!{_PER_TIME})", rf"^(?!.*wh{_PER_TIME})"), "sum", "unit"),
     ((r"set ?point|\b[pq] set\b|schedul|dispatch|fahrplan|sollwert",), "step", "name"),
@@ -90,6 +91,7 @@ def kind_from_name(text: str) -> str | None:
     return kind_and_origin(text)[0]
 
 
+@lru_cache(maxsize=4096)
 def kind_and_origin(text: str) -> tuple[str | None, str]:
     """As `kind_from_name`, and whether the "unit" or a word of the "name" says so."""
     plain = words(text)
@@ -114,6 +116,7 @@ def follows_sun(name: str) -> bool | None:
     return True if re.search(_SOLAR, plain) else None
 
 
+@lru_cache(maxsize=4096)
 def words(name: str) -> str:
     """A name as lower-case words: "activePower_kWh" gives "active power kwh"."""
     name = re.sub(r"(?<=[a-z]{2})(?=[A-Z])(?!Wh?\b)|(?<=[a-z]{2})(?=kWh?\b)", " ", name)

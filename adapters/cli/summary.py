@@ -25,8 +25,8 @@ def understood(data: Reading) -> str:
     for name, kind in data.kinds.items():
         groups.setdefault(f"{kind} ({data.origins[name]})", []).append(name)
     kinds = [f"{listing(names, NAMED)} as kind {kind}" for kind, names in groups.items()]
-    first = data.only(data.having("mean", "sum", "cumulative", "step")[:NAMED])
-    amounts = [f"{quote(name)} has {total}" for name, total in totals(first).items()]
+    first = (data.having("mean", "sum", "cumulative") + data.having("step"))[:NAMED]
+    amounts = [f"{quote(name)} has {total}" for name, total in totals(data, first).items()]
     form = "%Y-%m-%d %H:%M" + ":%S" * bool(index[0].second or index[-1].second)
     zone = f"{index.tz} ({data.zone_origin})" if index.tz else "not stated"
     labels = {label for name, label in data.labels.items() if data.kinds[name] not in SAMPLED}
@@ -43,7 +43,8 @@ def written(before: Reading, after: Reading, method: str | None, output: Path) -
     target = "standard output" if str(output) == "-" else output
     by = f" by method {method}" if method else ""
     parts = [f"Wrote {len(after.frame):,} rows, step {after.step},{by} to {target}", _gaps(after)]
-    given, got = totals(before), totals(after)
+    shared = [name for name in before.kinds if name in after.kinds]
+    given, got = totals(before, shared), totals(after, shared)
     names = [name for name in given if name in got]
     pairs = []
     for name in names[:NAMED]:

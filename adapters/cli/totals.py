@@ -1,6 +1,7 @@
 """A column's total in a physical unit, so that a wrong kind shows in the summary."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -36,29 +37,35 @@ def figure(number: float, digits: int = 7) -> str:
     return f"{number:,.0f}" if 10**digits - 1 <= abs(number) < 1e15 else f"{number:,.{digits}g}"
 
 
-def totals(data: Reading) -> dict[str, Total]:
-    """For each column with an energy: sums as they are, means times hours, and a meter's count."""
-    powers = [name for name in data.having("step") if is_power(data.about.get(name, name))]
-    found, lengths = {}, {}
-    for name in data.having("mean", "sum", "cumulative") + powers:
-        own, kind = data.series(name), data.kinds[name]
-        if kind == "mean" and kind_from_name(data.about.get(name, name)) == "instant":
-            continue  # a mean temperature has no energy
+def totals(data: Reading, names: Sequence[str]) -> dict[str, Total]:
+    """For those of `names` with an energy: sums as they are, means times hours, a meter's count."""
+    found, hours_by_rows = {}, {}
+    for name in names:
+        about, kind = data.about.get(name, name), data.kinds[name]
+        rated = (
+            is_power(about)
+            if kind == "step"
+            else kind == "mean" and kind_from_name(about) != "instant"
+        )
         if kind == "cumulative":
             own = data.only([name]).as_log().differences().series(name)
             hours = own.index.length.total_seconds().to_numpy() / 3600
+        elif rated or kind == "sum":
+            own, rows = data.series(name), name if data.parts else data.labels[name]
+            if rows not in hours_by_rows:
+                starts, ends = data.intervals(name)
+                hours_by_rows[rows] = (ends - starts) / 3.6e12
+            hours = hours_by_rows[rows]
         else:
-            key = name if data.parts else data.labels[name]
-            if key not in lengths:
-                lengths[key] = np.diff(data.intervals(name), axis=0)[0] / 3.6e12
-            hours = lengths[key]
+            continue
         values = own.to_numpy()
-        if (known := ~np.isnan(values)).any():
-            rated = kind in ("mean", "step")
-            amounts, hours = values[known] * (hours[known] if rated else 1), hours[known]
-            rates = amounts / hours
-            units = _units(data.about.get(name, name), rated)
-            found[name] = Total(amounts.sum(), hours.sum(), rates[np.abs(rates).argmax()], *units)
+        if np.isnan(values.sum()):
+            values, hours = values[~np.isnan(values)], hours[~np.isnan(values)]
+        if len(values):
+            rates = values if rated else values / hours
+            peak = max(rates.min(), rates.max(), key=abs)
+            amount = values @ hours if rated else values.sum()
+            found[name] = Total(amount, hours.sum(), peak, *_units(about, rated))
     return found
 
 

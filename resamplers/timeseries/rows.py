@@ -47,7 +47,7 @@ class Rows:
             step is not None and not (isinstance(step, str) and step == IRREGULAR)
         ):
             found = place(index, None if step == IRREGULAR else step)[0]
-            return cls(index, found, np.full(len(index) - 1, found.ns), None, longest_ns)
+            return cls(index, found, np.broadcast_to(found.ns, len(index) - 1), None, longest_ns)
         try:
             steps = None if step is not None else steps_in_force(index)
         except InputError:

@@ -33,9 +33,10 @@ _FACTS = Facts(_VARIABLES, "end", "UTC")
 
 
 def describe(sheet: Sheet) -> Facts | None:
-    known = [v for name in sheet.cells if (v := _FACTS.variable(name)) and v.kind != NO_SERIES]
     gridded = {"latitude", "longitude"} <= set(sheet.cells)
-    if not known or not ("valid_time" in sheet.cells or (gridded and "time" in sheet.cells)):
+    if not ("valid_time" in sheet.cells or (gridded and "time" in sheet.cells)):
+        return None
+    if not any((own := _FACTS.variable(name)) and own.kind != NO_SERIES for name in sheet.cells):
         return None
     points = (
         [distinct(sheet.cells[name])[0] for name in ("latitude", "longitude")] if gridded else []

@@ -5,7 +5,7 @@ from .facts import NO_SERIES, Facts, Variable, numbers_in, place_of, standard_ti
 
 _VARIABLES = (
     Variable(r".* (source|uncert).*|PresWth.*|Lprecip quantity.*", NO_SERIES),
-    Variable(r".*\((W/m\^2|lx|cd/m\^2)\)", "mean", "solar"),
+    Variable(r".*\((W/m|lx|cd/m).*", "mean", "solar"),
     Variable(r"Lprecip depth.*", "sum"),
     Variable(r"Wdir.*", "angle"),
     Variable(r".*", "instant"),

@@ -41,6 +41,8 @@ def is_row_number(name: str, cells: pa.Array) -> bool:
 
 def series_keys(sheet: Sheet, stamps: Array, texts: list[str], numeric: list[str]) -> list[str]:
     """The fewest columns that tell the rows of one time apart; none where times do not repeat."""
+    if (np.diff(stamps) > 0).all():
+        return []
     groups = pd.factorize(stamps)[0]
     left = len(groups) - groups.max() - 1
     if 4 * left < len(groups):  # a doubled hour, or an overlap

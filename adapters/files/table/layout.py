@@ -21,7 +21,7 @@ from finestep.resamplers.core import Array
 from finestep.resamplers.gaps import Runs
 
 from .sheet import Sheet, quote, unique_names
-from .spelling import FIGURE, STAMP, TIME_NAME, YEARLESS, as_strings, filled, matches
+from .spelling import FIGURE, STAMP, TIME_NAME, YEARLESS, as_strings, filled, iso_times, matches
 
 SEPARATORS = ("\t", ";", "|", ",", " ")  # of two that fit, the first: a comma may be a decimal
 HEAD_LINES = 400
@@ -84,7 +84,9 @@ def _read_table(text: str, above: int, may_split: bool) -> Sheet | list[int]:
     whole = Sheet(dict(zip(names, columns, strict=False)), numbers)
     if head.column >= len(names):
         raise _too_long(skipped + 1, len(names))
-    stamped = matches(columns[head.column], head.marker)
+    times = columns[head.column]
+    all_iso = head.marker == _DATED and iso_times(times) is not None
+    stamped = np.ones(len(times), bool) if all_iso else matches(times, head.marker)
     if may_split and (starts := _further_tables(whole, head.column, stamped, head.rows[:first])):
         return starts
     for row in long_rows:
@@ -283,7 +285,9 @@ def _line_numbers(body: str, columns: list[pa.Array], separator: str, skipped: i
 
 def _further_tables(sheet: Sheet, time: int, stamped: Array, top: list[Row]) -> list[int]:
     """How many lines stand above each later table, which has a title or a header of its own."""
-    breaks, starts = Runs.of(~stamped), []
+    breaks, starts = Runs.of(~stamped), list[int]()
+    if not len(breaks):
+        return starts
     repeats = {"".join(row) for row in top}
     used = np.any([filled(column.take(breaks.at)) for column in sheet.cells.values()], axis=0)
     for run in np.unique(breaks.run[used & (breaks.stop[breaks.run] < len(stamped))]):
@@ -308,6 +312,8 @@ def _other_rows(
 ) -> tuple[list[Row], list[str]]:
     """The footer, and a note on its totals. Any other row without a stamp must hold no data."""
     rows = np.flatnonzero(~stamped)
+    if not len(rows):
+        return [], []
     used = np.any([filled(column.take(rows)) for column in sheet.cells.values()], axis=0)
     last, at = np.flatnonzero(stamped).max(initial=-1), list(sheet.cells).index(time)
     apart = min(rows[~used & (rows > last)], default=len(stamped))

@@ -94,6 +94,8 @@ def _clock_ns(text: str) -> int:
 def usual_spacing(stamps: Array) -> int:
     """The commonest time between neighbouring stamps; 0 for a single one."""
     spacings = np.diff(np.sort(stamps, kind="stable"))
+    if len(spacings) and spacings.min() == spacings.max():
+        return int(spacings[0])
     values, counts = np.unique(spacings[spacings > 0], return_counts=True)
     return int(values[counts.argmax()]) if len(values) else 0
 

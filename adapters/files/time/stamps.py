@@ -25,6 +25,7 @@ from ..table.spelling import (
     as_strings,
     distinct,
     filled,
+    iso_times,
     matches,
     mostly,
     sample,
@@ -147,7 +148,7 @@ def _from_text(
         offsets = None if zone is None else np.zeros(len(times), np.int64)
         return Stamps(times.astype("M8[ns]").view(np.int64), [name], offsets, zone)
     cells = as_strings(cells)
-    if (wall := _plain_iso(cells)) is not None and (wall % DAY_NS).any():
+    if (wall := iso_times(cells)) is not None and (wall % DAY_NS).any():
         clocks = closing_midnights(wall - wall % DAY_NS, wall % DAY_NS)
         label = "end" if (clocks == DAY_NS).any() else None
         return Stamps(wall - wall % DAY_NS + clocks, [name], label=label)
@@ -183,14 +184,6 @@ def _from_text(
     label = "end" if (clocks == DAY_NS).any() else None
     stamps = Stamps(readings[0] + clocks, used, offsets, label=label, spans=spans, said=said)
     return stamps if clocks.any() else _with_periods(sheet, stamps)
-
-
-def _plain_iso(cells: pa.Array) -> Array | None:
-    """The commonest spelling, by a parser that is twenty times faster."""
-    try:
-        return cells.cast(pa.timestamp("ns")).to_numpy().view(np.int64)
-    except pa.ArrowInvalid:
-        return None
 
 
 def _parts(sheet: Sheet, name: str, pattern: str) -> dict[str, pa.Array]:

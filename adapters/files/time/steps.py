@@ -74,6 +74,8 @@ def check_stamps(index: pd.DatetimeIndex, lines: Array, given: Step | None, log:
     step = given or Step(usual)
     if log or not step.fixed or (given is None and usual >= DAY_NS // 2):
         return
+    if not (spacings % step.ns).any():
+        return
     phases = stamps % step.ns
     values, counts = np.unique(phases, return_counts=True)
     off_step = phases != values[counts.argmax()]
