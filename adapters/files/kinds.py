@@ -83,7 +83,7 @@ def _check_settled(kinds: dict[str, str | None]) -> None:
         return
     name = unsettled[0]
     if (either := kinds[name]) not in (None, _EITHER):
-        flags = (f"--kind {quote(f'{name}={kind}')}" for kind in str(either).split(" or "))
+        flags = [f"--kind {quote(f'{name}={kind}')}" for kind in str(either).split(" or ")]
         raise InputError(
             f"The file does not settle whether {quote(name)} is {either}, and the wrong kind "
             f"would spoil it. Give {' or '.join(flags)}."

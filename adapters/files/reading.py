@@ -9,7 +9,7 @@ import pandas as pd
 
 from finestep.resamplers import InputError, fill_gaps, resample, upsample
 from finestep.resamplers.core import SAMPLED, meter_use, restarts
-from finestep.resamplers.timeseries import IRREGULAR, Rows, Step, nanoseconds, place, to_index
+from finestep.resamplers.timeseries import Rows, Step, nanoseconds, place, to_index
 
 Location = tuple[float, float]  # degrees north and east
 
@@ -32,7 +32,7 @@ class Reading:
     location: Location | None = None  # from the file's header
     # Where the file keeps no single step: each column on its own stamps or intervals.
     parts: dict[str, pd.Series] = field(default_factory=dict)
-    log: bool = False  # whether each of their rows lasts until the next
+    given_step: str | None = None  # by the user or the format; may be "irregular"
     # Where intervals lie off the clock: how long after its stamp each has its middle.
     centre_ns: int | None = None
     notes: list[str] = field(default_factory=list)  # what was left out or worked out
@@ -80,11 +80,8 @@ class Reading:
         if self.centre_ns and not self.parts:
             starts = nanoseconds(index) + self.centre_ns - self.step.ns // 2
             return starts, starts + self.step.ns
-        return Rows.of(index, self._own_step, {kind}, None).intervals(label, kind)
-
-    @property
-    def _own_step(self) -> str | None:
-        return str(self.step) if not self.parts else IRREGULAR if self.log else None
+        step = self.given_step if self.parts else str(self.step)
+        return Rows.of(index, step, {kind}, None).intervals(label, kind)
 
     @property
     def on_clock(self) -> bool:
@@ -110,7 +107,9 @@ class Reading:
             if part.parts:
                 columns = {name: each.to_numpy() for name, each in part.parts.items()}
                 data = pd.DataFrame(columns, part.parts[names[0]].index)
-            arguments = part.arguments | {"step": own._own_step, "bounds": limits}
+            arguments: dict[str, Any] = part.arguments | {"step": own.given_step, "bounds": limits}
+            if not part.parts and not part.having("step"):  # a set-point may be a log
+                arguments["step"] = str(own.step)
             results.append(resample(data, to, **arguments, **options))
         frame = pd.concat(results, axis=1, sort=True).rename_axis("time")
         if not self.on_clock:  # its first and last interval are seldom whole
@@ -137,7 +136,14 @@ class Reading:
         labels = {name: self.labels.get(name, min(self.labels.values())) for name in frame}
         step = Step.parse(to)
         return replace(
-            self, frame=frame, step=step, kinds=kinds, labels=labels, parts={}, centre_ns=None
+            self,
+            frame=frame,
+            step=step,
+            kinds=kinds,
+            labels=labels,
+            parts={},
+            centre_ns=None,
+            given_step=to,
         )
 
     def filled(self, bounds: Mapping[str, Any] | None = None, **options: Any) -> "Reading":

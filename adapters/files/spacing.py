@@ -9,7 +9,16 @@ import pandas as pd
 
 from finestep.resamplers import InputError
 from finestep.resamplers.core import SAMPLED, Array
-from finestep.resamplers.timeseries import DAY_NS, GAP, IRREGULAR, Rows, Step, nanoseconds, to_index
+from finestep.resamplers.timeseries import (
+    DAY_NS,
+    GAP,
+    IRREGULAR,
+    Rows,
+    Step,
+    nanoseconds,
+    place,
+    to_index,
+)
 
 from .clock import Timed
 from .reading import Reading
@@ -26,7 +35,7 @@ def with_spacing(
     lines: Array,
     given: str | None,
     stated: StatedEnds,
-    by_column: bool,
+    any_spacing: bool,
 ) -> Reading:
     """The reading with its step, or with `parts` if it keeps none.
 
@@ -36,24 +45,30 @@ def with_spacing(
         lines: Where each row stands in the file.
         given: The user's step, or "irregular".
         stated: Gives the starts and ends that the sheet's rows state, on the file's own clock.
-        by_column: Whether a column may have a longer step than the file.
+        any_spacing: Whether the caller can take `parts`. If not, what may be gaps are gaps.
     """
     index = reading.frame.index
     step = None if given in (None, IRREGULAR) else Step.parse(str(given), "--step")
     check_stamps(index, lines, step, given == IRREGULAR)
+    reading = replace(reading, given_step=given)
     if step is not None:
-        return replace(reading, step=Rows.of(index, given, (), None).step or step)
+        return replace(reading, step=place(index, step)[0])
     unbroken = given is None and np.ptp(np.diff(nanoseconds(index))) <= reading.step.ns // 9
     if not unbroken and (spans := _spans(reading, timed.rows, stated())) is not None:
         parts = _own_rows(reading, timed)
         for name in reading.kinds.keys() - set(reading.having(*SAMPLED)):
             parts[name] = parts[name].set_axis(spans[index.get_indexer(parts[name].index)])
         return replace(reading, parts=parts)
-    rows = Rows.of(index, given, set(reading.kinds.values()) - {"step"} or {"cumulative"}, None)
+    try:
+        rows = Rows.of(index, given, {"mean"}, None)
+    except InputError:  # the stamps alone cannot tell gaps from a longer step
+        if not any_spacing:
+            return replace(reading, step=place(index, None)[0])
+        rows = Rows.of(index, given, set(reading.kinds.values()), None)
     if rows.step is None:
-        return replace(reading, parts=_own_rows(reading, timed), log=given == IRREGULAR)
+        return replace(reading, parts=_own_rows(reading, timed))
     reading = replace(reading, step=rows.step)
-    sparse = reading.frame.columns[reading.frame.isna().mean() > 0.1] if by_column else ()
+    sparse = reading.frame.columns[reading.frame.isna().mean() > 0.1] if any_spacing else ()
     slower = {n: own for n in sparse if _is_slower(own := reading.frame[n].dropna(), rows.step)}
     if not slower:
         return reading
@@ -68,14 +83,13 @@ def _own_rows(reading: Reading, timed: Timed) -> dict[str, pd.Series]:
 
 
 def _is_slower(known: pd.Series, step: Step) -> bool:
-    if len(known) >= FEWEST_OF_OWN_STEP:
-        with suppress(InputError):
-            steps = Rows.of(known.index, None, {"mean"}, None).steps
-            return (
-                steps is not None
-                and np.count_nonzero(steps >= GAP * step.ns) >= FEWEST_OF_OWN_STEP - 1
-            )
-    return False
+    if len(known) < FEWEST_OF_OWN_STEP:
+        return False
+    try:
+        steps = Rows.of(known.index, None, {"mean"}, None).steps
+    except InputError:
+        return False
+    return steps is not None and int((steps >= GAP * step.ns).sum()) >= FEWEST_OF_OWN_STEP - 1
 
 
 def _spans(

@@ -54,9 +54,8 @@ class FileSource(mosaik_api_v3.Simulator):
         for name in options:
             check_choice("parameter", name, known)
         check_count("horizon", horizon)
-        reading = read_series(
-            path, **{"default_kind": "mean"} | options
-        )  # it passes values on as they are
+        options.setdefault("default_kind", "mean")  # it passes means and totals on alike
+        reading = read_series(path, **options)
         reading = (reading.differences() if differences else reading).relabelled("start")
         if fill:
             reading = reading.filled(method="auto" if fill is True else fill, max_gap=max_gap)

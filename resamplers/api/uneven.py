@@ -105,7 +105,7 @@ def _upsampled(
     observed = None
     if aligned and not np.isnan(fine).all() and (not step.fixed or step.ns % to.ns == 0):
         observed = pd.Series(fine, to_index(grid[:-1], zone))
-    options = shaping.options | {"bounds": tuple(shaping.bounds), "step": str(step)}
+    options: dict[str, Any] = shaping.options | {"bounds": tuple(shaping.bounds), "step": str(step)}
     if not aligned:
         options["guides"] = _moved(options["guides"], int(edges[0] - grid[0]) % to.ns, to)
     result = upsample(coarse, str(to), observed=observed, **options)

@@ -84,7 +84,7 @@ def _through_long_gaps(night: Array, at_rest: Array, rows: Array) -> Array:
     night = night.copy()
     for at in np.flatnonzero(np.diff(rows) > SEASON_DAYS):
         sides = rows[max(at - NEAR_DAYS, 0) : at + 1], rows[at + 1 : at + 2 + NEAR_DAYS]
-        nights = [at_rest[side].all(0) for side in sides]
+        nights: list[Array] = [np.asarray(at_rest[side].all(0)) for side in sides]
         days = np.arange(rows[at] + 1, rows[at + 1])
         if min(map(len, sides)) <= NEAR_DAYS or not all(n.any() and not n.all() for n in nights):
             continue

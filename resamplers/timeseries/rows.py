@@ -43,17 +43,11 @@ class Rows:
         if isinstance(index, pd.IntervalIndex):
             return cls._of_intervals(index, kinds)
         check_order(index)
-        if len(index) == 1 or (
-            step is not None and not (isinstance(step, str) and step == IRREGULAR)
-        ):
-            found = place(index, None if step == IRREGULAR else step)[0]
-            return cls(index, found, np.broadcast_to(found.ns, len(index) - 1), None, longest_ns)
-        try:
-            steps = None if step is not None else steps_in_force(index)
-        except InputError:
-            if not set(kinds) <= {"step", "cumulative"}:  # for which either reading is the same
-                raise
-            steps = None
+        irregular = isinstance(step, str) and step == IRREGULAR
+        if len(index) == 1 or not (step is None or irregular):
+            given = place(index, None if irregular else step)[0]
+            return cls(index, given, np.broadcast_to(given.ns, len(index) - 1), None, longest_ns)
+        steps = None if irregular else _steps_for(index, kinds)
         if steps is None:
             return cls(index, longest_ns=longest_ns)
         gaps = np.diff(nanoseconds(index)) >= GAP * steps
@@ -86,12 +80,14 @@ class Rows:
         step, zone = self.step, self.index.tz
         if step is None or (self.ends is not None and len(labels) > 1):
             return None
+        if step == to and self.ends is None:
+            return self.index
         first = int(nanoseconds(self.index[:1])[0])
         if self.ends is None and "middle" in labels:
             first = step.half_step_from(first, -1, zone)
         common = np.gcd(step.ns, to.ns) if to.fixed or step.fixed else Step.parse("1D").ns
         day = int(clock_edges(first, first, Step.parse("1D"), zone)[0])
-        if (first - day) % common and (to.fixed or step.fixed):
+        if (first - day) % common:
             return None
         if self.ends is None:
             return self.index
@@ -123,3 +119,18 @@ class Rows:
     def too_long(self, lengths_ns: Array) -> Array:
         """Which of these spacings are too long to trust."""
         return lengths_ns > (np.iinfo(np.int64).max if self.longest_ns is None else self.longest_ns)
+
+
+def _steps_for(index: pd.DatetimeIndex, kinds: Collection[str]) -> Array | None:
+    """The steps in force. Where the stamps cannot tell, the kinds may."""
+    try:
+        return steps_in_force(index)
+    except InputError:
+        spacings = np.diff(nanoseconds(index))
+        # A meter counts on through a gap, and a set-point with many is a log of its changes.
+        logs = (
+            {"cumulative", "step"} if np.mean(spacings > spacings.min()) > FEW else {"cumulative"}
+        )
+        if set(kinds) <= logs:
+            return None
+        raise

@@ -128,7 +128,7 @@ def _are_multiples(spacings: Array, step_ns: int) -> bool:
 
 
 def _in_runs(alike: Array) -> bool:
-    return 3 * np.count_nonzero(alike) >= len(alike)
+    return bool(3 * np.count_nonzero(alike) >= len(alike))
 
 
 def _unclear(finding: str, step_ns: int) -> InputError:
