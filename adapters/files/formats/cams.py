@@ -1,7 +1,7 @@
 """The CAMS radiation service and McClear: irradiation over each row's own period."""
 
 from ..table.sheet import Sheet
-from .facts import Facts, Variable, stated_place, titles_say
+from .facts import Facts, Variable, columns_named, stated_place, titles_say
 
 _VARIABLES = (
     Variable(r"TOA|(Clear sky )?(GHI|BHI|DHI|BNI)( no corr)?", "sum", "irradiation Wh/m²"),
@@ -10,7 +10,7 @@ _VARIABLES = (
 
 
 def describe(sheet: Sheet) -> Facts | None:
-    if list(sheet.cells)[:2] != ["Observation period", "TOA"]:
+    if not columns_named(sheet, "Observation period", "TOA"):
         return None
     if titles_say(sheet, "Time reference: True solar time"):  # which no zone keeps
         return Facts(_VARIABLES, "start")

@@ -1,6 +1,5 @@
 """EnergyPlus weather files. A row ends its hour of local standard time."""
 
-import csv
 import io
 
 import numpy as np
@@ -9,7 +8,7 @@ import pandas as pd
 from finestep.resamplers import InputError
 
 from ..table.sheet import Sheet
-from .facts import Facts, Variable, numbers_in, place_of, standard_time
+from .facts import Facts, Variable, as_written, numbers_in, place_of, standard_time
 
 _HEADER_LINES = 8
 _TIME_FIELDS = ["year", "month", "day", "hour", "minute"]
@@ -35,12 +34,13 @@ _VARIABLES = (
 
 
 def parse(text: str) -> Sheet | None:
-    if not text.startswith("LOCATION,") or "\nDATA PERIODS" not in text[:100_000]:
+    lines = as_written(text, "LOCATION")
+    if not any(line.startswith("DATA PERIODS") for line in lines[:_HEADER_LINES]):
         return None
     from pvlib.iotools import read_epw
 
     try:
-        frame = read_epw(io.StringIO(text))[0]
+        frame = read_epw(io.StringIO("\n".join(lines)))[0]
         # pvlib stamps each row with the start of its hour, also where an hour has several.
         minutes = frame["minute"].replace(0, 60) if frame.index.has_duplicates else 60
         ends = frame.index.tz_localize(None) + pd.to_timedelta(np.array(minutes), "min")
@@ -51,7 +51,7 @@ def parse(text: str) -> Sheet | None:
     for pattern, least in _MISSING.items():
         fields = frame.filter(regex=f"^({pattern})$")
         frame[fields.columns] = fields.mask(fields >= least)
-    title = next(csv.reader(io.StringIO(text[:10_000], None)))
+    title = lines[0].split(",")
     return Sheet.of_frame(frame.dropna(axis=1, how="all").reset_index(), _HEADER_LINES + 1, [title])
 
 

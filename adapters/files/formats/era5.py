@@ -15,7 +15,7 @@ from ..reading import Reading
 from ..table.sheet import Sheet, listing
 from ..table.spelling import distinct
 from ..time.dates import HOUR_NS
-from .facts import NO_SERIES, Facts, Variable, numbers_in, place_of
+from .facts import NO_SERIES, Facts, Variable, columns_named, numbers_in, place_of
 
 _UNIT = r"( ?[\[(].*)?"
 _VARIABLES = (
@@ -33,14 +33,12 @@ _FACTS = Facts(_VARIABLES, "end", "UTC")
 
 
 def describe(sheet: Sheet) -> Facts | None:
-    gridded = {"latitude", "longitude"} <= set(sheet.cells)
-    if not ("valid_time" in sheet.cells or (gridded and "time" in sheet.cells)):
+    axes = columns_named(sheet, "latitude", "longitude")
+    if not (columns_named(sheet, "valid_time") or (axes and columns_named(sheet, "time"))):
         return None
     if not any((own := _FACTS.variable(name)) and own.kind != NO_SERIES for name in sheet.cells):
         return None
-    points = (
-        [distinct(sheet.cells[name])[0] for name in ("latitude", "longitude")] if gridded else []
-    )
+    points = [distinct(sheet.cells[name])[0] for name in axes or ()]
     site = numbers_in([own[0] for own in points if len(own) == 1], 2)
     return replace(_FACTS, location=place_of(*site) if site else None, finish=_per_step)
 

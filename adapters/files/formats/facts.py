@@ -1,12 +1,19 @@
 """What a known format says of a table, beyond its cells."""
 
+import csv
+import io
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
+from unicodedata import normalize
+
+import pandas as pd
 
 from ..reading import Location, Reading
+from ..table.numbers import tidy
 from ..table.sheet import Sheet, title_lines
+from ..table.spelling import as_strings
 from ..time.dates import HOUR_NS
 from ..time.zones import Zone, fixed_zone
 
@@ -38,13 +45,17 @@ class Facts:
 
     def variable(self, column: str) -> Variable | None:
         """What the format says of this column, if anything."""
-        return next((v for v in self.variables if re.fullmatch(v.pattern, column, re.I)), None)
+        plain = normalize("NFKC", column).replace(" ", "_")
+        fitting = (
+            v for v in self.variables if re.fullmatch(v.pattern.replace(" ", "_"), plain, re.I)
+        )
+        return next(fitting, None)
 
 
 def stated_number(sheet: Sheet, name: str) -> float | None:
     """The number that a title gives after `name`, or in the cell below it."""
     for line in title_lines(sheet.titles):
-        plain = re.sub(r"\([^()]*\)", "", line)
+        plain = re.sub(r"\([^()]*\)", "", normalize("NFKC", line))
         if found := re.search(
             rf"(?<!local )\b{name}[\s:=]+(-?\d+(?:[.,]\d+)?)(?![\d.])", plain, re.I
         ):
@@ -65,11 +76,38 @@ def place_of(latitude: float | None, longitude: float | None) -> Location | None
 
 
 def numbers_in(cells: Sequence[str], count: int) -> list[float] | None:
-    """The first `count` cells as numbers, if they are."""
-    texts = [cell.strip().replace(",", ".") for cell in cells[:count]]
-    if len(texts) < count or not all(re.fullmatch(r"[-+]?\d+\.?\d*", text) for text in texts):
-        return None
-    return list(map(float, texts))
+    """The first `count` cells as numbers, if they are. None of them has a thousands mark."""
+    texts = tidy(as_strings([cell.replace(",", ".") for cell in cells[:count]]), ())[0]
+    numbers = pd.to_numeric(texts.to_pandas(), errors="coerce")
+    return numbers.tolist() if numbers.count() == count else None
+
+
+def columns_named(sheet: Sheet, *names: str) -> list[str] | None:
+    """These columns as the file spells them, in any letter case; None unless it has them all."""
+    own = {_bare(name): name for name in sheet.cells}
+    found = [own[_bare(name)] for name in names if _bare(name) in own]
+    return found if len(found) == len(names) else None
+
+
+def _bare(name: str) -> str:
+    return re.sub(r"[\W_]", "", name).casefold()
+
+
+def as_written(text: str, first_cell: str) -> list[str]:
+    """The lines of a format of records, also from a spreadsheet's copy; none for another text.
+
+    They begin at a line that starts with the pattern `first_cell`.
+    """
+    found = re.search(rf'(?:^|[\r\n])("?(?:{first_cell})"?)([,;\t])', text[:2000])
+    if found is None:
+        return []
+    body = io.StringIO(text[found.start(1) :], None)
+    rows = csv.reader(body, delimiter=found[2], skipinitialspace=True)
+    try:
+        lines = [",".join(cell.replace(",", ".").strip() for cell in row) for row in rows]
+    except csv.Error:
+        return []
+    return [line.rstrip(",") for line in lines if any(map(str.isalnum, line))]
 
 
 def standard_time(hours: float | None) -> Zone | None:
@@ -79,4 +117,4 @@ def standard_time(hours: float | None) -> Zone | None:
 
 def titles_say(sheet: Sheet, pattern: str) -> bool:
     """Whether a row above the header has this pattern."""
-    return any(re.search(pattern, " ".join(row)) for row in sheet.titles)
+    return any(re.search(pattern, normalize("NFKC", " ".join(row)), re.I) for row in sheet.titles)

@@ -10,26 +10,26 @@ from ..reading import Reading
 from ..table.numbers import is_numeric
 from ..table.sheet import Sheet, listing
 from ..table.spelling import distinct
-from .facts import Facts
+from .facts import Facts, columns_named
 
 _COLUMNS = ("entity_id", "state", "last_changed")
 
 
 def describe(sheet: Sheet) -> Facts | None:
-    if not set(_COLUMNS) <= set(sheet.cells):
+    if not columns_named(sheet, *_COLUMNS):
         return None
     return Facts(label="start", log=True, prepare=_numeric_states, finish=_as_states)
 
 
 def _numeric_states(sheet: Sheet) -> Sheet:
-    entities, codes = distinct(sheet.cells["entity_id"])
-    states = sheet.cells["state"]
+    own = (sheet.cells[name] for name in columns_named(sheet, *_COLUMNS) or ())
+    cells = dict(zip(_COLUMNS, own, strict=True))
+    (entities, codes), states = distinct(cells["entity_id"]), cells["state"]
     numeric = np.array([is_numeric(states.filter(codes == n), ()) for n in range(len(entities))])
     if not numeric.any():
         raise InputError(f"No state of {listing(entities, 5)} is a number. Export a sensor.")
     others = np.array(entities)[~numeric].tolist()
     notes = [f"left out as text: {listing(others, 5)}"] if others else []
-    cells = {name: sheet.cells[name] for name in _COLUMNS}
     sheet = replace(sheet, cells=cells, keys=["entity_id"], notes=sheet.notes + notes)
     return sheet.take(np.flatnonzero(numeric[codes]))
 

@@ -7,18 +7,19 @@ import pandas as pd
 from finestep.resamplers import InputError
 
 from ..table.sheet import Sheet
-from .facts import Facts, standard_time
+from .facts import Facts, as_written, standard_time
 
-_SIGNATURE = re.compile(r"\s*(100,NEM12,|200,\w+,\w+,.*\s+300,\d{8},)")
 _TITLE = ["NEM12"]
 
 
 def parse(text: str) -> Sheet | None:
-    if not _SIGNATURE.match(text):
+    lines = as_written(text, "100(?=.{1,4}NEM12)|200(?=.*\\s+300.\\d{8}\\W)")
+    if not lines:
         return None
     from nemreader import NEMFile
 
-    lines = [line for line in text.splitlines() if line.strip(", ")]
+    # nemreader reads optional cells by their position.
+    lines = [f"{line},,,,," for line in lines]
     _check_days(lines)
     try:
         meters = NEMFile("", strict=False).parse_nem_file(lines).readings
@@ -42,15 +43,15 @@ def parse(text: str) -> Sheet | None:
 
 
 def _check_days(lines: list[str]) -> None:
-    """nemreader would skip a day that is too short, and cut one that is too long."""
+    """nemreader would skip a short day, cut a long one, and take text for a gap."""
     count = 0
     for line in lines:
         cells = line.split(",")
         if cells[0] == "200" and len(cells) > 8 and cells[8].isdigit():
             count = 1440 // max(int(cells[8]), 1)
-        elif cells[0] == "300" and not "".join(cells[count + 2 : count + 3])[:1].isalpha():
+        elif cells[0] == "300" and not re.match(rf"300,\d+,([-+\d.Ee]*,){{{count}}}[A-Z]", line):
             raise InputError(
-                f"The NEM12 day {''.join(cells[1:2])} does not have the {count} values and the "
+                f"The NEM12 day {''.join(cells[1:2])} does not have the {count} numbers and the "
                 "quality flag that its 200 record announces. Fetch the file again."
             )
 

@@ -5,6 +5,7 @@ from .facts import (
     NO_SERIES,
     Facts,
     Variable,
+    columns_named,
     standard_time,
     stated_number,
     stated_place,
@@ -23,6 +24,6 @@ def describe(sheet: Sheet) -> Facts | None:
     if not titles_say(sheet, "^Source Location ID .*Time Zone"):
         return None
     zone, place = standard_time(stated_number(sheet, "time zone")), stated_place(sheet)
-    if "Minute" not in sheet.cells:  # then SAM takes a row for the hour that it begins
+    if not columns_named(sheet, "Minute"):  # then SAM takes a row for the hour that it begins
         return Facts(_VARIABLES, "start", zone, place)
     return Facts(_VARIABLES, "middle", zone, place, centre_h=0)

@@ -2,7 +2,15 @@
 
 from ..table.sheet import Sheet
 from ..table.spelling import mostly, sample
-from .facts import Facts, Variable, standard_time, stated_number, stated_place, titles_say
+from .facts import (
+    Facts,
+    Variable,
+    columns_named,
+    standard_time,
+    stated_number,
+    stated_place,
+    titles_say,
+)
 
 _TOTALS = r"(sunshine_duration|snowfall|showers|rain|precipitation|et0_|evapotrans|runoff)"
 _VARIABLES = (
@@ -16,15 +24,12 @@ _VARIABLES = (
 
 
 def describe(sheet: Sheet) -> Facts | None:
-    if (
-        "time" not in sheet.cells
-        or (offset_s := stated_number(sheet, "utc.offset.seconds")) is None
-    ):
+    offset_s = stated_number(sheet, "utc.offset.seconds")
+    if offset_s is None:
         return None
     zone = standard_time(offset_s / 3600)
-    place = None if titles_say(sheet, "location_id") else stated_place(sheet)
-    if mostly(sample(sheet.cells["time"]), r"[\d./-]{8,10}") and not mostly(
-        sample(sheet.cells["time"]), r"\d+"
-    ):
+    place = None if titles_say(sheet, "location.id") else stated_place(sheet)
+    times = columns_named(sheet, "time")
+    if not times or mostly(sample(sheet.cells[times[0]]), r"\d+[./-]\d+[./-]\d+"):
         return Facts(zone=zone, location=place)  # a daily row names the day that it describes
     return Facts(_VARIABLES, "end", zone, place)

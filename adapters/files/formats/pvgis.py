@@ -4,7 +4,15 @@ An hourly series stamps that time. A typical year stamps whole hours, and gives 
 """
 
 from ..table.sheet import Sheet
-from .facts import NO_SERIES, Facts, Variable, stated_number, stated_place, titles_say
+from .facts import (
+    NO_SERIES,
+    Facts,
+    Variable,
+    columns_named,
+    stated_number,
+    stated_place,
+    titles_say,
+)
 
 _VARIABLES = (
     Variable(r"Int", NO_SERIES),
@@ -17,9 +25,9 @@ _VARIABLES = (
 
 
 def describe(sheet: Sheet) -> Facts | None:
-    names = set(sheet.cells)
+    timed = columns_named(sheet, "time") or columns_named(sheet, "time(UTC)")
     titled = titles_say(sheet, r"^Latitude \(decimal degrees\)")
-    if not names & {"time", "time(UTC)"} or not (titled or {"H_sun", "Int"} <= names):
+    if not timed or not (titled or columns_named(sheet, "H_sun", "Int")):
         return None
     centre_h = stated_number(sheet, "irradiance time offset") or 0
     label = "start" if centre_h > 0.25 else "middle"

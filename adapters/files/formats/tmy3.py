@@ -1,7 +1,7 @@
 """NREL's TMY3. Radiation is of the hour before the stamp, in local standard time."""
 
 from ..table.sheet import Sheet
-from .facts import NO_SERIES, Facts, Variable, numbers_in, place_of, standard_time
+from .facts import NO_SERIES, Facts, Variable, columns_named, numbers_in, place_of, standard_time
 
 _VARIABLES = (
     Variable(r".* (source|uncert).*|PresWth.*|Lprecip quantity.*", NO_SERIES),
@@ -13,7 +13,7 @@ _VARIABLES = (
 
 
 def describe(sheet: Sheet) -> Facts | None:
-    if list(sheet.cells)[:2] != ["Date (MM/DD/YYYY)", "Time (HH:MM)"] or not sheet.titles:
+    if not columns_named(sheet, "Date (MM/DD/YYYY)", "Time (HH:MM)") or not sheet.titles:
         return None
     if not (site := numbers_in(sheet.titles[-1][3:], 3)):
         return None

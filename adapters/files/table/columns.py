@@ -26,7 +26,7 @@ _COORDINATE = re.compile(
 )
 _IDENTIFIER = re.compile(
     r"(\b(id|ean|nr|no|mpan|mprn|nmi|pod|prm|pdl|cups|gsrn|serial|zip|plz|account|station)|number|"
-    r"nummer|z(ä|ae)hlpunkt|(ean|post|zip) ?code)\.?( \d+)?$"
+    r"nummer|z(ä|ae)hlpunkt|(ean|post|zip) ?code)\.?$"
 )
 _UNIT = re.compile(r"\b(units?|einheit|eenheid|unité|uom|currency)\b")
 
@@ -71,17 +71,13 @@ def is_identifier(name: str, cells: pa.Array, long_table: bool) -> bool:
     plain = words(name)
     if _COORDINATE.fullmatch(plain):
         return long_table or len(cells.unique()) == 1
-    ends = as_strings(cells.take([0, len(cells) - 1])).to_pylist()
-    named = _IDENTIFIER.search(plain)
-    if not all(end.isdigit() and (named or len(end) > 4) for end in ends):
+    if _IDENTIFIER.search(plain):
+        return plain == "id" or 20 * len(cells.unique()) <= max(len(cells), 20)
+    shortest = 5 if long_table else 8
+    if len(cells) < 2 or not re.fullmatch(rf"\d{{{shortest},}}", str(cells[0].as_py())):
         return False
     texts = distinct(cells)[0]
-    if named:  # "Station 1" may as well head that station's load
-        few = 20 * len(texts) <= max(len(cells), 20) or plain == "id"
-        return few and not plain[-1].isdigit() and all(text.isdigit() or not text for text in texts)
-    shortest = 5 if long_table else 8
-    constant = len(texts) == 1 and len(texts[0]) >= shortest and len(cells) > 1
-    return (constant or min(map(len, texts)) > 12) and not kind_from_name(name)
+    return (len(texts) == 1 or min(map(len, texts)) > 12) and not kind_from_name(name)
 
 
 def series_of_rows(sheet: Sheet, keys: Sequence[str]) -> tuple[list[str], Array]:

@@ -54,7 +54,7 @@ def is_numeric(cells: pa.Array, missing: Sequence[str]) -> bool:
     few = sample(cells)
     if _plain(few) is not None:
         return True
-    known = _tidy(few, missing)[0].drop_null()
+    known = tidy(few, missing)[0].drop_null()
     return not len(known) or (mostly(known, _EITHER) and not mostly(few, '=".*"'))
 
 
@@ -74,7 +74,7 @@ def read_numbers(
             or missing
             or not (typed or points or (not decimal and _has_decimals(sheet.cells[name])))
         ):
-            cells, unit = _tidy(as_strings(sheet.cells[name]), missing)
+            cells, unit = tidy(as_strings(sheet.cells[name]), missing)
             mark = "." if typed else decimal or _shown_mark(cells)
             mark = mark or ("." if points and not matches(cells, ".*,.*").any() else None)
             if mark is None and (open_rows := np.flatnonzero(matches(cells, _TWO_WAYS))).size:
@@ -112,7 +112,7 @@ def _has_decimals(cells: pa.Array) -> bool:
     return _shown_mark(sample(cells)) == "."
 
 
-def _tidy(cells: pa.Array, missing: Sequence[str]) -> tuple[pa.Array, str]:
+def tidy(cells: pa.Array, missing: Sequence[str]) -> tuple[pa.Array, str]:
     """Cells with a plain sign and no unit, null where missing; and the unit that they shared."""
     cells = pc.if_else(matches(cells, "|".join([MISSING, *map(re.escape, missing)])), None, cells)
     known = cells.drop_null()
@@ -135,7 +135,7 @@ def _shown_mark(cells: pa.Array) -> str | None:
 
 def _shared_mark(sheet: Sheet, missing: Sequence[str]) -> str | None:
     texts = [cells for cells in sheet.cells.values() if pa.types.is_string(cells.type)]
-    marks = {_shown_mark(_tidy(cells, missing)[0]) for cells in texts if is_numeric(cells, missing)}
+    marks = {_shown_mark(tidy(cells, missing)[0]) for cells in texts if is_numeric(cells, missing)}
     marks.discard(None)
     return marks.pop() if len(marks) == 1 else None
 

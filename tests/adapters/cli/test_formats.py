@@ -130,6 +130,17 @@ def test_pvlib_reads_the_same_also_from_a_spreadsheet_s_copy(tmp_path, text, rea
         assert_array_equal(got, expected)
 
 
+@pytest.mark.parametrize("name", ["EPW", "NSRDB", "DWD", "ERA5"])
+def test_a_format_is_known_in_a_european_spreadsheet_s_copy(tmp_path, name):
+    (path := tmp_path / "in.csv").write_text(text := SOLAR[name][0])
+    expected = read_series(path).frame
+    cells = pd.DataFrame([line.replace(";", ",").split(",") for line in text.upper().splitlines()])
+    path.write_text(cells.to_csv(sep=";", index=False, header=False).replace(".", ","))
+    got = read_series(path).frame
+    assert list(got.index) == list(expected.index)
+    assert_array_equal(got, expected)
+
+
 def test_pvgis_keeps_the_centre_of_its_day_on_round_stamps(finestep, load):
     body = rows("{:%Y%m%d:%H}11,{},30.0,0.0", HOURS, SUN)
     Path("in.csv").write_text(f"{PVGIS_TITLE}time,P,H_sun,Int\n{body}\nP: PV system power (W)\n")
@@ -209,7 +220,7 @@ def test_nem12(finestep, load):
     assert load().sum().to_dict() == pytest.approx({"NMI1 E1": 12 + 72, "NMI1 B1": 12})
     assert (len(load()), load().index[0]) == (192, pd.Timestamp("2023-06-10 00:00+10:00"))
     Path("in.csv").write_text(nem12(("E1", 30, 20230610)).replace("0.25,", "", 1))
-    assert "20230610 does not have the 48 values" in finestep(UP, status=2).stderr
+    assert "20230610 does not have the 48 numbers" in finestep(UP, status=2).stderr
 
 
 def test_home_assistant(finestep, load):
