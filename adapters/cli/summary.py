@@ -67,9 +67,13 @@ def _spacing(data: Reading) -> str:
     if name is not None:
         starts, ends = data.intervals(name)
         lengths = np.unique(ends - starts)
-        if len(lengths) <= 3:
+        if len(lengths) <= min(3, len(starts) // 3):
             steps = dict.fromkeys(str(calendar_step(data.frame.index[0], n)) for n in lengths[::-1])
             return f"step{'s' * (len(steps) > 1)} {' and '.join(steps)}"
+        if data.frame.index.equals(data.series(name).index):  # the rows state no ends
+            outer = 0 if data.labels[name] == "end" else -1
+            length = calendar_step(data.frame.index[outer], ends[outer] - starts[outer])
+            return f"at irregular times, the {'last' if outer else 'first'} taken to last {length}"
     return f"at irregular times, usually {data.step} apart"
 
 

@@ -7,7 +7,7 @@ from ..core.projection import swings
 from ..core.task import Array
 from ..timeseries.clock import DAY_NS, Step
 from .filler import Filler, GappySeries
-from .nights import NEAR_DAYS
+from .nights import NEAR_DAYS, SEASON_DAYS, twilight_limits
 from .runs import Runs
 
 LONGEST_NS = 56 * DAY_NS  # beyond this the season has changed
@@ -41,6 +41,10 @@ def close(model: Filler, series: GappySeries, gaps: Runs) -> Array:
         sign = 1 if highest > -lowest else -1
         floor = np.fmin(np.fmin(*(sign * ends)), 0)
         fill = sign * np.maximum(sign * fill, floor[gaps.run])
+    seasonal = gaps.length * series.step_s > SEASON_DAYS * DAY_NS / 1e9
+    if seasonal.any():  # the days on both sides have other hours of sun
+        limits = twilight_limits(values, series.night, series.step_s)[gaps.at]
+        fill = np.where(seasonal[gaps.run], fill.clip(-limits, limits), fill)
     night = series.night[gaps.at]
     fill = np.where(np.isnan(night), fill, night).clip(lowest, highest)
     if (np.diff(known) >= 0).all():  # a meter's register never runs backwards

@@ -12,6 +12,7 @@ TWILIGHT_H = 2
 SEASON_DAYS = 10  # over so many days without a value, dawn and dusk move noticeably
 # Shares of the peak. They are not round, so that no reading lies on one in any unit.
 QUIET, FAINT, DAWN = 0.01003, 0.1003, 0.3503
+BASE = 0.0503  # no inverter waits for this much before it starts
 FALL = 0.667  # what is left of the daily profile an hour nearer to the night, at the most
 
 
@@ -69,11 +70,29 @@ def _night_grid(grid: Array, peak: float, hour: int, dawn: float) -> tuple[Array
     recorded = nights.total(quiets > 0) * 2 > nights.length
     # The sun sets on every day. A load that happens to fall on some evenings has no night.
     judged = dark & ~recorded
-    falls &= 2 * falls[judged].sum() >= judged.sum()
+    falls &= 2 * falls[judged].sum() >= judged.sum() and not _has_base_load(grid, peak)
     night = nights.select(falls | recorded).mask()
     night = _through_long_gaps(night.reshape(grid.shape), quiet | ~known, rows).ravel()
     level = ratio(near(np.where(quiet, grid, 0)), quiets, 0)
     return np.where(night, level, np.nan), night & (records <= stray)
+
+
+def _has_base_load(grid: Array, peak: float) -> bool:
+    """Whether the series comes down to one level, well above zero, at many times of day."""
+    lowest = np.fmin.reduce(np.abs(grid), axis=0)
+    lowest = lowest[~np.isnan(lowest)]
+    return lowest.min() > BASE * peak and np.mean(lowest < 1.5 * lowest.min()) > 1 / 3
+
+
+def twilight_limits(values: Array, night: Array, step_s: float) -> Array:
+    """For each step, the largest size that the series has had so near to a night; else inf."""
+    days = Runs.of(np.isnan(night))
+    depths = np.zeros(len(values), np.int64)
+    depths[days.at] = days.distances.min(0).clip(max=round(TWILIGHT_H * 3600 / step_s) + 1)
+    largest = np.full(depths.max() + 2, np.nan)
+    np.fmax.at(largest, depths, np.abs(values))
+    largest[depths.max()] = np.inf
+    return np.nan_to_num(np.fmax.accumulate(largest), nan=np.inf, posinf=np.inf)[depths]
 
 
 def _through_long_gaps(night: Array, at_rest: Array, rows: Array) -> Array:

@@ -56,9 +56,8 @@ def stated_number(sheet: Sheet, name: str) -> float | None:
     """The number that a title gives after `name`, or in the cell below it."""
     for line in title_lines(sheet.titles):
         plain = re.sub(r"\([^()]*\)", "", normalize("NFKC", line))
-        if found := re.search(
-            rf"(?<!local )\b{name}[\s:=]+(-?\d+(?:[.,]\d+)?)(?![\d.])", plain, re.I
-        ):
+        number = r"(-?\d+(?:[.,]\d+)?)(?![\d.])"
+        if found := re.search(rf"(?<!local )\b{name}[\s:=]+{number}", plain, re.I):
             return float(found[1].replace(",", "."))
     return None
 

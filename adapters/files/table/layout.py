@@ -162,7 +162,7 @@ def _is_blank(row: Row) -> bool:
 
 
 def _is_header(row: Row, time: int) -> bool:
-    named = any(TIME_NAME.search(cell) or cell == "Year" for cell in row[: time + 1])
+    named = any(TIME_NAME.search(cell) or cell.lower() == "year" for cell in row[: time + 1])
     return named and len(row) > 1 and all(row[:2]) and not _has_figure(row, time)
 
 

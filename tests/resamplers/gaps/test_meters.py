@@ -76,6 +76,13 @@ def test_a_load_that_falls_on_some_evenings_has_no_night(make):
     assert fill_gaps(data).min() >= data.min()
 
 
+def test_a_load_with_a_base_has_no_night_however_it_falls(make):
+    index = make.index(30)
+    hump = np.sin((index.hour.to_numpy() - 5.5) * np.pi / 17).clip(0) * (index.day_of_week < 5)
+    data = pd.Series(1 + 9 * hump, index).between_time("06:00", "22:00")
+    assert fill_gaps(data).min() >= 1
+
+
 def test_the_night_moves_with_the_season(make):
     index = make.index(110, "15min", "2025-02-01")
     hours, day = index.hour + index.minute / 60, np.arange(len(index)) // 96
