@@ -1,6 +1,7 @@
 """Hours in which a series rests day after day, whether its logger then writes zeros or nothing."""
 
 import numpy as np
+import pandas as pd
 
 from ..core.task import Array
 from .days import DayGrid, ratio
@@ -85,14 +86,12 @@ def _has_base_load(grid: Array, peak: float) -> bool:
 
 
 def twilight_limits(values: Array, night: Array, step_s: float) -> Array:
-    """For each step, the largest size that the series has had so near to a night; else inf."""
-    days = Runs.of(np.isnan(night))
-    depths = np.zeros(len(values), np.int64)
-    depths[days.at] = days.distances.min(0).clip(max=round(TWILIGHT_H * 3600 / step_s) + 1)
-    largest = np.full(depths.max() + 2, np.nan)
-    np.fmax.at(largest, depths, np.abs(values))
-    largest[depths.max()] = np.inf
-    return np.nan_to_num(np.fmax.accumulate(largest), nan=np.inf, posinf=np.inf)[depths]
+    """For each step, the size that the series seldom passes so near to a night; else inf."""
+    days, daylight = Runs.of(np.isnan(night)), round(TWILIGHT_H * 3600 / step_s) + 1
+    depths = np.full(len(values), daylight, float)
+    depths[days.at] = days.distances.min(0).clip(max=daylight)
+    limits = pd.Series(np.abs(values)).groupby(depths).transform("quantile", 0.9)
+    return limits.where(depths < daylight).fillna(np.inf).to_numpy()
 
 
 def _through_long_gaps(night: Array, at_rest: Array, rows: Array) -> Array:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from ..core.errors import InputError
 from ..core.meters import count_on
-from ..core.projection import swings
+from ..core.projection import SWING, swings
 from ..core.task import Array
 from ..core.totals import AGREEMENT, carry_over, keep_totals
 from .frames import title
@@ -69,8 +69,9 @@ def _intervals(column: Column, fine: Array) -> Array:
     # A standby draw elsewhere in the series may take an interval's rest a little past zero.
     lowest, highest = _range(column, levels, known)
     signed = ~swings(lowest, highest) & np.isinf(bounds).any()
-    low = np.where(signed & (highest >= -lowest), np.minimum(lowest, 0), -np.inf).clip(*bounds)
-    high = np.where(signed & (highest < -lowest), np.maximum(highest, 0), np.inf).clip(*bounds)
+    standby = np.where((lowest < 0) & (highest > 0), SWING * np.maximum(highest, -lowest), 0)
+    low = np.where(signed & (highest >= -lowest), -standby, -np.inf).clip(*bounds)
+    high = np.where(signed & (highest < -lowest), standby, np.inf).clip(*bounds)
     left = _left_over(column, levels, interval, low, high)
 
     free, result = unknown & ~np.isnan(left[interval]), known.copy()
