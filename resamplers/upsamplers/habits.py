@@ -14,6 +14,7 @@ from ..timeseries.regrid import rebin
 LEAST_INTERVALS = 48
 MOST_INTERVALS = 20_000  # to learn from, and to work on at once
 LEAST_GAIN = 0.01  # of the squared error, before a correction is believed
+HALF_TRUST = 0.1  # the gain at which half of it is applied: weak habits seldom outlast a season
 WAVES = 150  # Fourier features
 NEAR = 3  # changes on each side
 STRENGTHS = (1e4, 30, 10, 3, 1, 0.3, 0.1, 0.03)  # against a regressor's mean square
@@ -49,7 +50,8 @@ def learnt_errors(
     weights = ridge(sums.grams.sum(0), sums.moments.sum(0), penalty)
     blocks = np.array_split(np.arange(len(coarse)), len(coarse) // MOST_INTERVALS + 1)
     predicted = np.vstack([np.hstack(regressors.at(block)) @ weights for block in blocks])
-    return predicted, max(1 - saved / squares, 0)
+    gain = saved / squares
+    return predicted * gain / (gain + HALF_TRUST), max(1 - gain, 0)
 
 
 class _Regressors:
