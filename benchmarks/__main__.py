@@ -18,6 +18,8 @@ from .setting import SIZES, MissingDataError, Setting, StudyOptions
 # Each takes the setting, and returns its tables by file name, its own name among them.
 TABLES = {
     "accuracy": "accuracy:run",
+    "validation": "accuracy:validation",
+    "feeders": "accuracy.feeders:run",
     "mpc": "mpc:run",
     "mpc_speed": "mpc.timing:run",
     "gat1": "gat.measured:table1",

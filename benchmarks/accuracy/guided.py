@@ -15,6 +15,7 @@ from .series import ScoredSeries
 
 # The stations' own places are not in the files. This is the middle of Baden-Württemberg.
 PV_LIVE = (48.6, 9.0)
+AARGAU = (47.4, 8.1)  # the canton of AEW's plants
 
 
 def with_guide(case: str, own: pd.Series, guide: pd.Series) -> Iterator[dict[str, Any]]:
@@ -41,6 +42,19 @@ def with_clear_sky(case: str, ghi: pd.Series) -> Iterator[dict[str, Any]]:
         "auto, location": trial.upsampled(location=PV_LIVE),
         "auto, lookahead 0": trial.upsampled(lookahead=0),
         "auto, location, lookahead 0": trial.upsampled(location=PV_LIVE, lookahead=0),
+    }
+    return _rows(case, trial, results)
+
+
+def days_to_hours(case: str, own: pd.Series, guide: pd.Series) -> Iterator[dict[str, Any]]:
+    own, guide = (each if each.index.tz else each.tz_localize("Etc/GMT-1") for each in (own, guide))
+    trial = ScoredSeries.of(own, "1D", "1h")
+    middles = trial.truth.index + pd.Timedelta("30min")
+    clear = Location(*AARGAU).get_clearsky(middles)["ghi"].to_numpy().reshape(-1, trial.factor)
+    results = {
+        "clear sky, scaled": (clear * (trial.values / clear.mean(1))[:, None]).ravel(),
+        "auto, location": trial.upsampled(location=AARGAU),
+        "auto, guided": trial.upsampled(guides=downsample(guide, "1h")),
     }
     return _rows(case, trial, results)
 

@@ -8,13 +8,23 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from finestep.resamplers import METHODS, draws
-from finestep.resamplers.core import Array, crps, mae, method_class, peak_bias, ramp_distance, rmse
+from finestep.resamplers import METHODS, draws, quantiles
+from finestep.resamplers.core import (
+    Array,
+    crps,
+    highest_value_bias,
+    mae,
+    method_class,
+    peak_bias,
+    ramp_distance,
+    rmse,
+)
 
 from .. import peers
 from .series import ScoredSeries
 
 DRAWS = 20
+SEEDS = 4  # of those draws, that peaks and ramps are averaged over
 CLASSICAL = ("hold", "linear", "cubic", "pchip")
 
 
@@ -48,7 +58,15 @@ CONTENDERS: dict[str, Callable[[ScoredSeries], Array]] = {
     "spline, lookahead 0": partial(ScoredSeries.upsampled, method="spline", lookahead=0),
     "spline + noise": _noisy_spline,
     "realistic": lambda t: np.array(draws(t.coarse, t.to, DRAWS)),
+    "realistic, lookahead 0": lambda t: np.array(draws(t.coarse, t.to, SEEDS, lookahead=0)),
 }
+
+
+def _share_in_band(trial: ScoredSeries) -> float:
+    """Of the true values, in the band from 10 to 90 %. Nights and other sure ones do not count."""
+    low, high = quantiles(trial.coarse, trial.to, (0.1, 0.9), DRAWS).values()
+    open_question = ((high > low) | (trial.truth != low)) & (low + trial.truth).notna()
+    return float(trial.truth.between(low, high)[open_question].mean())
 
 
 def unsupervised() -> list[str]:
@@ -86,13 +104,21 @@ def score(trial: ScoredSeries, names: Iterable[str], **options: Any) -> Iterator
         contender = contenders.get(name, partial(ScoredSeries.upsampled, method=name))
         started = time.perf_counter()
         results = np.atleast_2d(contender(trial))
+        seconds = (time.perf_counter() - started) / len(results)
+        peaks = np.array([peak_bias(result, truth, days) for result in results[:SEEDS]])
+        highest = np.array([highest_value_bias(result, truth) for result in results[:SEEDS]])
         rows[name] = {
-            "seconds": (time.perf_counter() - started) / len(results),
+            "seconds": seconds,
             "rmse": rmse(results, truth),
             "mae": mae(results, truth),
             "crps": crps(results, truth),
-            "ramps": np.mean([ramp_distance(result, truth) for result in results]),
-            "peak": np.mean([peak_bias(result, truth, days) for result in results]),
+            "ramps": np.mean([ramp_distance(result, truth) for result in results[:SEEDS]]),
+            "peak_bias": peaks.mean(),
+            "peak_error": np.abs(peaks).mean(),
+            "highest_bias": highest.mean(),
+            "highest_error": np.abs(highest).mean(),
+            "above_highest": highest.clip(0).mean(),
+            "in_band": _share_in_band(trial) if name == "realistic" else np.nan,
         }
     table = pd.DataFrame(rows).T
     classical = table.loc[list(CLASSICAL)]
@@ -107,7 +133,13 @@ def score(trial: ScoredSeries, names: Iterable[str], **options: Any) -> Iterator
             "rmse_over_auto": row.rmse / table.rmse["auto"],
             "crps_over_classical_mae": row.crps / table.crps["classical"],
             "ramps_over_cubic": row.ramps / table.ramps["cubic"],
-            "peak_bias_percent": 100 * row.peak,
+            "peak_bias_percent": 100 * row.peak_bias,
+            "peak_error_percent": 100 * row.peak_error,
+            "highest_bias_percent": 100 * row.highest_bias,
+            "highest_error_percent": 100 * row.highest_error,
+            "highest_error_of_hold_percent": 100 * table.highest_error["hold"],
+            "above_highest_percent": 100 * row.above_highest,
+            "in_band_percent": 100 * row.in_band,
             "seconds": row.seconds,
         }
 
@@ -118,10 +150,9 @@ def by_family(series: pd.DataFrame) -> pd.DataFrame:
 
 
 def overall(families: pd.DataFrame) -> pd.DataFrame:
-    groups = families.assign(peak=families.peak_bias_percent.abs()).groupby(
-        ["job", "method"], sort=False
-    )
-    return groups.agg(
+    beyond_hold = families.highest_error_percent - families.highest_error_of_hold_percent
+    groups = families.assign(beyond_hold=beyond_hold).groupby(["job", "method"], sort=False)
+    table = groups.agg(
         rmse_over_linear=("rmse_over_linear", "mean"),
         worst_over_classical=("rmse_over_classical", "max"),
         rmse_over_hold=("rmse_over_hold", "mean"),
@@ -131,6 +162,13 @@ def overall(families: pd.DataFrame) -> pd.DataFrame:
         crps_over_classical_mae=("crps_over_classical_mae", "mean"),
         median_ramps_over_cubic=("ramps_over_cubic", "median"),
         worst_ramps_over_cubic=("ramps_over_cubic", "max"),
-        peak_bias_percent=("peak", "mean"),
+        peak_error_percent=("peak_error_percent", "mean"),
+        median_highest_error_percent=("highest_error_percent", "median"),
+        highest_error_over_hold=("highest_error_percent", "mean"),
+        worst_highest_beyond_hold_points=("beyond_hold", "max"),
+        worst_above_highest_percent=("above_highest_percent", "max"),
+        in_band_percent=("in_band_percent", "mean"),
         seconds=("seconds", "sum"),
-    ).reset_index()
+    )
+    table["highest_error_over_hold"] /= groups.highest_error_of_hold_percent.mean()
+    return table.reset_index()

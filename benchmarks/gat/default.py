@@ -14,7 +14,7 @@ from finestep.resamplers.upsamplers.gat import Gat
 from finestep.scenarios.case import rural_case
 from finestep.scenarios.world import hourly_profiles
 
-from ..accuracy.series import HOURLY, ScoredSeries, scored_series
+from ..accuracy.series import HOURLY, SMALL_FAMILIES, ScoredSeries, scored_series
 from ..parallel import Row, rows_of
 from ..setting import Setting
 from .protocol import over_seeds
@@ -40,7 +40,7 @@ PARTS: dict[str, dict[str, Any]] = {
 
 
 def against_untrained(setting: Setting) -> dict[str, pd.DataFrame]:
-    trials = scored_series(setting, HOURLY)
+    trials = scored_series(setting, SMALL_FAMILIES, HOURLY)
     cases = [(labels["family"], trial, "untrained", 0) for labels, trial in trials]
     cases += [
         (*case[:2], "default", seed) for case in cases for seed in range(setting.pick(2, 5, 12))

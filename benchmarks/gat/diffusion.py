@@ -8,7 +8,7 @@ import pandas as pd
 from finestep.resamplers import draws, fit
 from finestep.resamplers.core import crps, mae
 
-from ..accuracy.series import HOURLY, ScoredSeries, scored_series
+from ..accuracy.series import HOURLY, SMALL_FAMILIES, ScoredSeries, scored_series
 from ..parallel import Row, rows_of
 from ..setting import Setting
 
@@ -17,7 +17,10 @@ DRAWS = 8
 
 def run(setting: Setting) -> dict[str, pd.DataFrame]:
     steps = setting.pick(5, 1000, 10_000)
-    cases = [(labels["family"], trial, steps) for labels, trial in scored_series(setting, HOURLY)]
+    cases = [
+        (labels["family"], trial, steps)
+        for labels, trial in scored_series(setting, SMALL_FAMILIES, HOURLY)
+    ]
     table = rows_of(_run, cases, "Training").groupby("family", sort=False).mean()
     table.loc["all"] = table.mean()
     return {"csdi": table.reset_index()}

@@ -1,6 +1,6 @@
 """`python -m finestep.benchmarks.pretrain`."""
 
-from functools import cache
+from functools import lru_cache
 from pathlib import Path
 from typing import Annotated
 
@@ -11,16 +11,17 @@ from threadpoolctl import threadpool_limits
 
 from finestep.adapters.faults import plain_errors
 from finestep.adapters.output.folder import prepare_folder
-from finestep.resamplers.core import SavedModel, check_choice
+from finestep.resamplers.core import Array, SavedModel, check_choice
 from finestep.resamplers.learning import seeded
 from finestep.resamplers.upsamplers.shipped import Auto
 
 from ..setting import SIZES, Setting
 from .corpus import Corpus
-from .examples import Examples, Slot, collect, jobs
-from .learning import STAGES, Weights, learn
+from .examples import Examples, Slot, of_intervals, of_ranges, posed
+from .learning import STAGES, learn
+from .losses import Weights
 
-SAMPLES = {False: 14_000, True: 3000}  # without and with a guide
+SAMPLES = {"ranges": 6000, "intervals": 9000, "guided": 2000}
 
 
 def main(
@@ -29,29 +30,29 @@ def main(
     out: Annotated[Path, typer.Option(help="The folder for the weights.")] = Path("results"),
     seed: int = 0,
 ) -> None:
-    """Train the shipped networks on DATA/train and on made-up series. DATA/test is never read."""
+    """Train the shipped networks on DATA/train and on made-up series. No other data is read."""
     with plain_errors(), threadpool_limits(1):
         check_choice("size", size, SIZES)
         prepare_folder(out)
         setting = Setting(data, size, out)
         share = setting.pick(0.002, 1, 1)
-        corpora = {held_out: Corpus(setting, held_out) for held_out in (False, True)}
+        corpus = Corpus(setting)
+        weights: Weights = {}
+        arrays: dict[str, Array] = {}
 
-        @cache
-        def examples(guided: bool, held_out: bool) -> dict[Slot, Examples]:
-            rng = np.random.default_rng([seed, guided, held_out])
-            samples = max(4, round(SAMPLES[guided] * share / (16 if held_out else 1)))
-            return collect(jobs(corpora[held_out], rng, samples, guided), rng)
+        @lru_cache(maxsize=1)
+        def examples(sort: str) -> dict[Slot, Examples]:
+            rng = np.random.default_rng([seed, list(SAMPLES).index(sort)])
+            tasks = posed(corpus, rng, max(4, round(SAMPLES[sort] * share)), sort == "guided")
+            return of_ranges(tasks, rng) if sort == "ranges" else of_intervals(tasks, rng, arrays)
 
         torch.set_num_threads(1)  # the same sums on any number of cores
-        weights: Weights = {}
         for name, stage in STAGES.items():
             with seeded(seed):
-                both = examples(stage.guided, False), examples(stage.guided, True)
-                own, loss = learn(name, weights, *both, share)
+                own, loss = learn(name, weights, examples(stage.examples), share)
             weights |= own
-            print(f"{name}: validation loss {loss:.4f}", flush=True)
-        arrays = {key: value.numpy() for key, value in weights.items()}
+            arrays |= {key: value.numpy() for key, value in own.items()}
+            print(f"{name}: training loss {loss:.4f}", flush=True)
         SavedModel(Auto.job, Auto.name, {}, arrays).write(out / "weights.safetensors")
 
 

@@ -63,7 +63,8 @@ def quantiles(
     if not all(0 <= level <= 1 for level in levels):
         raise InputError(f"Quantile levels lie between 0 and 1, unlike {list(levels)}.")
     results: list[Data] = draws(data, to, n, **options)
-    values = np.quantile([result.to_numpy() for result in results], levels, axis=0)
+    # With this estimator, one more draw would fall below a band as often as its level says.
+    values = np.quantile([result.to_numpy() for result in results], levels, 0, method="weibull")
     bands = {level: results[0].copy() for level in levels}
     for level, its_values in zip(levels, values, strict=True):
         bands[level].iloc[:] = its_values

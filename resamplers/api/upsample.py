@@ -67,7 +67,8 @@ def upsample(
         lookahead: How many later intervals a result may depend on; None for all.
         guides: Series at the step `to`, or finer, that move with the data.
         location: (latitude, longitude) of irradiance or PV, to use the clear sky as a guide.
-        groups: Columns that share their random draw, as a list of lists.
+        groups: Columns that share their random draw, as a list of lists; False for none. By
+            default, columns share as much of it as their coarse values show.
         initial: The charge of a "stored-end" column before its first interval.
         conserve: False gives the raw method, without the rules for energy and sign.
         step: The data's own step, where its index does not show it.

@@ -21,7 +21,7 @@ from .model_file import SavedModel
 from .noise import Noise
 from .progress import track
 from .projection import sign_limits
-from .scores import crps, dtw, mae, pcc, peak_bias, ramp_distance, rmse
+from .scores import crps, dtw, highest_value_bias, mae, pcc, peak_bias, ramp_distance, rmse
 from .stream import Stream
 from .task import Array, Task
 
@@ -48,6 +48,7 @@ __all__ = [
     "count_meter_changes",
     "crps",
     "dtw",
+    "highest_value_bias",
     "mae",
     "meter_use",
     "method_class",

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from .contract import Rules, needs_method, refine
+from .contract import Rules, as_methods_see, needs_method, refine
 from .model import Model
 from .progress import track
 from .task import Array, Task
@@ -21,6 +21,8 @@ def refine_all(model: Model, task: Task, rules: Rules) -> Array:
     """`refine`, with memory that grows only with the result."""
     series, wanted = len(task.values), task.wanted
     size = max(1, min(BLOCK_INTERVALS, BLOCK_VALUES // task.factor))
+    if model.draws and series > 1 and needs_method(task, rules):
+        task = replace(task, noise=model.common_noise(as_methods_see(task, rules.kind)))
     if series * len(wanted) <= size or model.holds or not needs_method(task, rules):
         return refine(model, task, rules)
     fine = np.empty((series, len(wanted), task.factor))

@@ -92,8 +92,9 @@ def load(path: str | os.PathLike[str]) -> Model:
     try:
         if not all(np.isfinite(tensor).all() for tensor in saved.tensors.values()):
             raise ValueError("it holds a number that is not finite")
-        model = model_class.restore(saved.settings, dict(saved.tensors))
-        if model.state()[1].keys() != saved.tensors.keys():
+        tensors = model_class.from_format_1(saved.tensors) if saved.version == 1 else saved.tensors
+        model = model_class.restore(saved.settings, dict(tensors))
+        if model.state()[1].keys() != tensors.keys():
             raise ValueError("it holds another method's tensors")
     except _UNUSABLE as error:
         raise InputError(

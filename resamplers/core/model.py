@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Self
 
 from .errors import InputError
 from .model_file import SavedModel
+from .noise import Noise
 from .task import Array, Task
 
 # The two jobs that a method can have, named after the functions that take it.
@@ -57,6 +58,10 @@ class Model:
     def __call__(self, task: Task) -> Array:
         raise NotImplementedError
 
+    def common_noise(self, task: Task) -> Noise:
+        """The task's noise, with what its series share. Asked before they run in blocks."""
+        return task.noise
+
     def together(self, task: Task, names: Sequence[Hashable]) -> Array:
         """(outputs, intervals, factor), from a task whose series have these names."""
         raise NotImplementedError
@@ -72,6 +77,11 @@ class Model:
     @classmethod
     def restore(cls, settings: dict[str, Any], tensors: dict[str, Array]) -> Self:
         return cls()
+
+    @classmethod
+    def from_format_1(cls, tensors: dict[str, Array]) -> dict[str, Array]:
+        """The tensors of a file of format 1, as `restore` takes them today."""
+        return tensors
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write this model as one safetensors file, which `load` reads."""

@@ -28,12 +28,13 @@ class SavedModel:
     settings: dict[str, Any]  # as JSON
     tensors: dict[str, Array]
     own_class: str | None = None  # the name of a user's class, if the method is not finestep's
+    version: int = FORMAT_VERSION
 
     def write(self, path: str | os.PathLike[str]) -> None:
         """The file appears whole or not at all."""
         tensors = {key: np.array(tensor, order="C") for key, tensor in self.tensors.items()}
         metadata = {
-            "finestep_format": str(FORMAT_VERSION),
+            "finestep_format": str(self.version),
             "job": self.job,
             "method": self.method,
             "settings": json.dumps(self.settings, sort_keys=True),
@@ -79,7 +80,7 @@ class SavedModel:
         if version < 1 or not isinstance(settings, dict):
             raise ValueError("no release wrote such metadata")
         job = _job_in_format_1(metadata["method"], tensors) if version == 1 else metadata["job"]
-        return cls(job, metadata["method"], settings, tensors, metadata.get("own_class"))
+        return cls(job, metadata["method"], settings, tensors, metadata.get("own_class"), version)
 
 
 def _job_in_format_1(method: str, tensors: dict[str, Array]) -> str:

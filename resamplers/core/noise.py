@@ -1,7 +1,7 @@
 """Random numbers that are a function of seed, series and time, and of no generator's state."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from hashlib import blake2b
 from typing import Any
 
@@ -14,27 +14,59 @@ _FINGERPRINT_LEVELS = 251.327  # no round ratio of two readings lies on a level'
 
 
 @dataclass(frozen=True)
+class CommonNoise:
+    """The noise of some factors, and how much of it each series takes."""
+
+    loadings: NDArray[np.float32]  # (series, spans, factors); their squares add up to at most 1
+    span: NDArray[Any]  # of each interval
+    numbers: NDArray[np.float32]  # (factors, intervals, width)
+    first: int  # where those intervals start on the clock
+
+
+@dataclass(frozen=True)
 class Noise:
-    """The noise of several series: one key each, and whether a group shares that key."""
+    """The noise of several series: one key each, and what they have in common."""
 
     keys: NDArray[np.uint64] = field(default_factory=lambda: np.zeros(1, np.uint64))
     grouped: NDArray[np.bool_] = field(default_factory=lambda: np.zeros(1, bool))
+    # Whether a series may share noise with others as far as their values show.
+    sharing: NDArray[np.bool_] = field(default_factory=lambda: np.zeros(1, bool))
+    common: CommonNoise | None = None
 
     @classmethod
     def keyed(
         cls, seeds: Sequence[object], names: Sequence[object], groups: Sequence[object]
     ) -> "Noise":
-        """Key each series by its seed and its group or, where that is None, its name."""
+        """Key each series by its seed, and by its group or else its name.
+
+        A group of None leaves it to the values how much a series shares, and False says nothing.
+        """
+        grouped = np.array([group is not None and group is not False for group in groups])
         texts = [
-            f"{seed}/series/{name}" if group is None else f"{seed}/group/{group}"
-            for seed, name, group in zip(seeds, names, groups, strict=True)
+            f"{seed}/series/{name}" if not in_group else f"{seed}/group/{group}"
+            for seed, name, group, in_group in zip(seeds, names, groups, grouped, strict=True)
         ]
         digests = b"".join(blake2b(text.encode(), digest_size=8).digest() for text in texts)
-        return cls(np.frombuffer(digests, "<u8"), np.array([g is not None for g in groups]))
+        return cls(np.frombuffer(digests, "<u8"), grouped, np.array([g is None for g in groups]))
 
     def select(self, rows: Any) -> "Noise":
         """The noise of some of the series."""
-        return Noise(self.keys[rows], self.grouped[rows])
+        common = self.common and replace(self.common, loadings=self.common.loadings[rows])
+        return Noise(self.keys[rows], self.grouped[rows], self.sharing[rows], common)
+
+    def split_up(self, own: NDArray[Any], first: int) -> tuple[NDArray[Any], NDArray[Any]]:
+        """What each series keeps of its `own` numbers from `normal`, and the common ones it takes.
+
+        Their sum is standard normal, and so is their difference.
+        """
+        taken = np.zeros_like(own)
+        if self.common is None:
+            return own, taken
+        intervals = slice(first - self.common.first, first - self.common.first + own.shape[1])
+        loadings = self.common.loadings[:, self.common.span[intervals]]
+        for factor, numbers in enumerate(self.common.numbers):
+            taken += loadings[..., factor, None] * numbers[intervals]
+        return own * np.sqrt((1 - (loadings**2).sum(-1, keepdims=True)).clip(0)), taken
 
     def normal(self, first: int, count: int, width: int, salt: Any = 0) -> NDArray[np.float32]:
         """Standard normal numbers (series, count, width) for the clock positions from `first`."""

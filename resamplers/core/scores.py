@@ -56,6 +56,12 @@ def peak_bias(estimate: ArrayLike, truth: ArrayLike, days: ArrayLike) -> float:
     return float(np.nanmean(ours) / np.nanmean(theirs) - 1)
 
 
+def highest_value_bias(estimate: ArrayLike, truth: ArrayLike) -> float:
+    """The highest value of the whole series over the true one, minus 1."""
+    ours, theirs = _jointly_known(estimate, truth)
+    return float(np.nanmax(ours) / np.nanmax(theirs) - 1)
+
+
 def _errors(estimate: ArrayLike, truth: ArrayLike) -> Array:
     return np.asarray(estimate, float) - np.asarray(truth, float)
 

@@ -28,6 +28,8 @@ class Task:
     lookahead: int | None = None
     first: int = 0  # where values[:, 0] lies on the clock, in steps since 1970
     offset_s: float = 0.0  # and how far past that, for data that is off the clock
+    # For days and months, whose lengths vary: the intervals' true edges, in seconds since 1970.
+    edges_s: Array | None = None
     guides: Array | None = None  # (series or 1, guides, intervals, factor)
     noise: Noise = field(default_factory=Noise)
     # Lives as long as the known values stay the same, so that a method can keep statistics.

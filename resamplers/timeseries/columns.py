@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,7 @@ from .frames import Table, title
 ByColumn = str | Mapping[Any, str]
 Bound = Sequence[float | None] | None
 Bounds = Bound | Mapping[Any, Bound]
-Groups = str | Mapping[Any, Any] | Iterable[Any] | None
+Groups = Literal[False] | str | Mapping[Any, Any] | Iterable[Any] | None
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,7 @@ def parse_bounds(bounds: Bounds, names: Sequence[Hashable]) -> Array:
 
 
 def parse_groups(groups: Groups, names: Sequence[Hashable]) -> list[object]:
-    """Each column's group, or None.
+    """Each column's group. None leaves it to the values, and False is for a column in no group.
 
     `groups` is one name for all columns, a list of columns, a list of such lists, or a mapping
     from column to group or from group to its columns.
@@ -93,8 +93,10 @@ def parse_groups(groups: Groups, names: Sequence[Hashable]) -> list[object]:
     def is_list(item: object) -> bool:
         return pd.api.types.is_list_like(item) and not (isinstance(item, tuple) and item in names)
 
-    if groups is None or isinstance(groups, str):
+    if groups is None or groups is False or isinstance(groups, str):
         return [groups] * len(names)
+    if not pd.api.types.is_list_like(groups):
+        raise InputError(f"`groups` is {groups!r}. Give lists of columns, or False for none.")
     if not isinstance(groups, Mapping):
         items = list(groups)
         lists = items if all(map(is_list, items)) else [items]
@@ -103,7 +105,7 @@ def parse_groups(groups: Groups, names: Sequence[Hashable]) -> list[object]:
         groups = {name: group for group, members in groups.items() for name in members}
     if len(names) == 1 and names[0] in groups:  # members may come one by one, in a loop
         return [groups[names[0]]]
-    return by_column(groups, names, "groups", None)
+    return by_column(groups, names, "groups", False)
 
 
 def _check_columns(named: Iterable[Any], names: Sequence[Hashable], what: str) -> None:

@@ -73,6 +73,7 @@ class Split:
             instant=kind in INTERPOLATED,
             first=int(self.coarse_edges[0]) // table.step.ns,
             offset_s=int(self.coarse_edges[0]) % table.step.ns / 1e9,
+            edges_s=None if table.step.fixed else self.coarse_edges / 1e9,
         )
 
     def check_bounds(self, rules: Rules) -> None:

@@ -12,13 +12,18 @@ import numpy as np
 from ..core.contract import Rules, enforce
 from ..core.errors import InputError
 from ..core.model import Model
+from ..core.noise import Noise
 from ..core.projection import row_means
 from ..core.task import Array, Task
 from ..timeseries.clock import to_index
+from .shipped.daily_guides import follow_guide
 
 Location = Sequence[float]
 _CHUNK = 256  # intervals whose sun is worked out at once, and kept for the next call
+_CHUNK_S = 32 * 86_400  # and their span at the most
 _SET_DEG = 90.8  # the sun's upper edge, and its way between two samples
+_LONGEST_GUIDED_S = 3 * 3600  # the coarsest step at which the clear sky is only a guide
+_DIM_W_M2 = 5  # under so dark a sky, the ratio to it says nothing
 _LEAST_SAMPLES = 12  # an hour, so that a part in which the sun rises is seen to be lit
 
 
@@ -39,7 +44,7 @@ class WithClearSky(Model):
             )
         if isinstance(model, type) or not model.takes_guides:
             raise InputError(f"{model.name!r} cannot use a location. Leave it out, or use 'auto'.")
-        self.name = model.name
+        self.name, self.draws = model.name, model.draws
         self.model, self.place = model, (latitude, longitude)
         self._latest: tuple[Any, Array] = (None, np.empty(0))  # every block asks for the same
 
@@ -47,12 +52,15 @@ class WithClearSky(Model):
         return self.model.history(step_s)
 
     def check(self, step_s: float, factor: int, instant: bool) -> None:
-        if step_s > 86_400:
-            raise InputError("A location helps at steps of up to a day. Leave it out.")
         self.model.check(step_s, factor, instant)
+
+    def common_noise(self, task: Task) -> Noise:
+        return self.model.common_noise(task)
 
     def __call__(self, task: Task) -> Array:
         clear, _, up = self.sun(task)
+        if task.step_s > _LONGEST_GUIDED_S and not task.instant:
+            return self._by_clear_sky_index(task, clear)
         guides = clear[None, None] if task.guides is None else task.guides
         fine = self.model(replace(task, guides=guides))
         lit = up[task.wanted.start : task.wanted.stop] > 0
@@ -63,9 +71,25 @@ class WithClearSky(Model):
         edge = lit.any(1) & ~lit.all(1)
         means = task.present[:, edge, None]
         shares = (fine[:, edge] * np.sign(means)).clip(0) + 1e-9 * np.abs(means) + 1e-300
-        shares *= lit[edge]
-        fine[:, edge] = shares / row_means(shares)[..., None] * means
+        fine[:, edge] = _in_proportion(means[..., 0], shares * lit[edge])
         return fine
+
+    def _by_clear_sky_index(self, task: Task, clear: Array) -> Array:
+        """So long an interval is mostly the sun's own shape. The model adds only the clouds."""
+        mean_clear = row_means(clear)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            index = np.where(mean_clear > _DIM_W_M2, task.values / mean_clear, np.nan)
+        of_clouds = replace(task, values=index, guides=None, memo=task.memo.setdefault("index", {}))
+        clouds = np.abs(np.nan_to_num(self.model(of_clouds), nan=1))
+        wanted = slice(task.wanted.start, task.wanted.stop)
+        shares = clouds * clear[wanted]
+        shares[row_means(shares) == 0] = 1  # with no sun at all, an interval keeps what it has
+        fine = _in_proportion(task.present, shares)
+        if task.guides is None:
+            return fine
+        # A measured guide knows the clouds too, as far as it can be trusted.
+        guided, trust = follow_guide(task, fine)
+        return fine + trust * (guided - fine)
 
     def with_consistent_components(
         self, fine: Array, names: Sequence[Hashable], task: Task, rules: Rules
@@ -78,14 +102,24 @@ class WithClearSky(Model):
 
     def sun(self, task: Task) -> Array:
         """(3, intervals, factor): clear-sky irradiance, cos(zenith), and the share of sun."""
+        if task.edges_s is not None:
+            asked: Any = task.edges_s.tobytes(), task.factor, task.instant
+            if self._latest[0] != asked:
+                self._latest = asked, _sun(self.place, task.edges_s, task.factor, task.instant)
+            return self._latest[1]
         first, length = task.first, task.values.shape[1]
-        numbers = range(first // _CHUNK, (first + length - 1) // _CHUNK + 1)
-        clock = task.step_s, task.offset_s, task.factor, task.instant
+        chunk = int(np.clip(_CHUNK_S // task.step_s, 1, _CHUNK))
+        numbers = range(first // chunk, (first + length - 1) // chunk + 1)
+        clock = chunk, task.step_s, task.offset_s, task.factor, task.instant
         asked, sun = self._latest
         if asked != (numbers, clock):
-            sun = np.concatenate([_sun(self.place, n, *clock) for n in numbers], axis=1)
+            sun = np.concatenate([_sun_of_chunk(self.place, n, *clock) for n in numbers], axis=1)
             self._latest = (numbers, clock), sun
-        return sun[:, first % _CHUNK :][:, :length]
+        return sun[:, first % chunk :][:, :length]
+
+
+def _in_proportion(means: Array, shares: Array) -> Array:
+    return shares / row_means(shares)[..., None] * means[..., None]
 
 
 def _close_components(fine: Array, names: Sequence[Hashable], height: Array, instant: bool) -> bool:
@@ -114,21 +148,27 @@ def _close_components(fine: Array, names: Sequence[Hashable], height: Array, ins
 
 
 @lru_cache(maxsize=256)
-def _sun(
+def _sun_of_chunk(
     place: tuple[float, float],
-    chunk: int,
+    number: int,
+    length: int,
     step_s: float,
     offset_s: float,
     factor: int,
     instant: bool,
 ) -> Array:
+    edges_s = (number * length + np.arange(length + 1)) * step_s + offset_s
+    return _sun(place, edges_s, factor, instant)
+
+
+def _sun(place: tuple[float, float], edges_s: Array, factor: int, instant: bool) -> Array:
     from pvlib import clearsky, solarposition
 
-    per_part = 1 if instant else int(np.ceil(step_s / factor / 3600 * _LEAST_SAMPLES))
-    count = _CHUNK * factor * per_part
-    at = (np.arange(count) + (0 if instant else 0.5)) / count
-    seconds = (chunk + at) * _CHUNK * step_s + offset_s
+    lengths_s = np.diff(edges_s)
+    per_part = 1 if instant else int(np.ceil(lengths_s[0] / factor / 3600 * _LEAST_SAMPLES))
+    at = (np.arange(factor * per_part) + (0 if instant else 0.5)) / (factor * per_part)
+    seconds = (edges_s[:-1, None] + lengths_s[:, None] * at).ravel()
     times = to_index((seconds * 1e9).astype(np.int64), UTC)
     zenith = solarposition.ephemeris(times, *place)["apparent_zenith"]
     rows = [clearsky.haurwitz(zenith)["ghi"], np.cos(np.radians(zenith)).clip(0), zenith < _SET_DEG]
-    return np.array(rows, float).reshape(3, _CHUNK, factor, per_part).mean(-1)
+    return np.array(rows, float).reshape(3, -1, factor, per_part).mean(-1)

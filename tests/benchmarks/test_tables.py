@@ -1,5 +1,7 @@
 """The tables run, and their protocol is the paper's. Made-up files stand in for data."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -20,9 +22,9 @@ COLUMNS = {"pv_aew": ["plant_a_kw", "plant_b_kw"], "irradiance": ["ghi_wm2", "ti
 @pytest.fixture(scope="module")
 def data(tmp_path_factory):
     folder, rng = tmp_path_factory.mktemp("data"), np.random.default_rng(0)
-    for part, families, days in (("test", FAMILIES, 16), ("train", FILES, 84)):
+    for part, families, days in (("test", FAMILIES, 16), ("train", FILES, 20)):
         (folder / part).mkdir()
-        for name in (name for names in families.values() for name in names):
+        for name in (Path(name).name for names in families.values() for name in names):
             step = pd.Timedelta(name.rsplit("_", 1)[1])
             index = pd.date_range(
                 "2022-07-01", periods=pd.Timedelta(days=days) // step, freq=step, tz="UTC"

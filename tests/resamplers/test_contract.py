@@ -151,7 +151,7 @@ def test_a_missing_row_is_a_gap(method, data, kind, lookahead):
 @given(hours(), lookaheads)
 def test_a_column_is_as_it_would_be_alone(method, data, lookahead):
     frame = pd.DataFrame({"other": np.arange(len(data)) ** 2.0, "x": data})
-    together = upsample(frame, "15min", method=method(), lookahead=lookahead)
+    together = upsample(frame, "15min", method=method(), lookahead=lookahead, groups=False)
     alone = upsample(data, "15min", method=method(), lookahead=lookahead)
     assert_allclose(together.x, alone, rtol=0, atol=1e-5 * peak(data))
 
@@ -165,7 +165,7 @@ def test_a_step_is_held(method, data):
     ("kind", "lookahead"), [("mean", 0), ("sum", 2), ("instant", 1), ("angle", 0)]
 )
 def test_a_stream_gives_the_numbers_of_a_batch(method, series, kind, lookahead):
-    rng, length = np.random.default_rng(1), 600  # longer than any method remembers
+    rng, length = np.random.default_rng(1), 900  # longer than any method remembers
     values = SHAPES["sun"](rng, length) + (rng.uniform(0, 360, length) if kind == "angle" else 0)
     values[[3, 200, 201]] = -1.5, np.nan, np.nan
     data = series(values, "1970-01-05 07:00", name="x")
@@ -184,6 +184,21 @@ def test_a_stream_gives_the_numbers_of_a_batch(method, series, kind, lookahead):
             parts.append(stream.get(position - lookahead).ravel())
     streamed = np.concatenate(parts)[: len(whole)]
     assert_allclose(streamed, whole.iloc[: len(streamed)], rtol=0, atol=1e-5 * peak(data))
+
+
+def test_a_stream_of_related_series_gives_the_draws_of_a_batch(series):
+    rng, length = np.random.default_rng(3), 1000
+    values = SHAPES["sun"](rng, length) * rng.uniform(0.7, 1, (3, length))
+    frame = pd.concat([series(row, "1970-01-05 07:00") for row in values], axis=1)
+    whole = upsample(frame, "15min", method="realistic", lookahead=0)
+    noise = Noise.keyed([0] * 3, range(3), [None] * 3)
+    template = Task(np.empty(0), 4, 3600.0, range(0), first=103, noise=noise)
+    stream = Stream(resolve_fitted("realistic"), template, Rules.unbounded("mean", 3))
+    parts = []
+    for position in range(length):
+        stream.put(position, values[:, position, None])
+        parts.append(stream.get(position)[:, 0])
+    assert_allclose(np.hstack(parts).T, whole, rtol=0, atol=1e-4)
 
 
 @pytest.mark.parametrize("lookahead", [None, 1])

@@ -1,6 +1,7 @@
 """What users have stored must open in every later release. Never rewrite the files in `stored`."""
 
 import pickle
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -8,23 +9,45 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from numpy.testing import assert_allclose
+from numpy.testing import assert_allclose, assert_array_equal
 
 from finestep.resamplers import InputError, load, upsample
-from finestep.resamplers.core import model_file
+from finestep.resamplers.core import SavedModel
 
 STORED = Path(__file__).with_name("stored")
 HOURS = pd.Series(3 + np.sin(np.arange(60) / 2) ** 3, pd.date_range("2025", periods=60, freq="h"))
 GAT = (STORED / "gat-1.safetensors").read_bytes()
 
 
-@pytest.mark.parametrize("name", ["gat-1", "gat-2", "csdi-1", "realistic-1", "unet-1"])
+@pytest.mark.parametrize("name", ["gat-1", "gat-2", "csdi-1", "realistic-2"])
 def test_a_stored_model_gives_its_stored_result(name, tmp_path):
     load(STORED / f"{name}.safetensors").save(tmp_path / "again")
     for path in (STORED / f"{name}.safetensors", str(tmp_path / "again")):
         assert_allclose(
             upsample(HOURS, "15min", method=path), np.loadtxt(STORED / f"{name}.txt"), atol=1e-4
         )
+
+
+@pytest.mark.parametrize("name", ["auto-1", "unet-1"])
+def test_a_best_guess_of_format_1_is_kept(name, tmp_path):
+    """But for the highest and the lowest hours, which now keep to the series' limits."""
+    load(STORED / f"{name}.safetensors").save(tmp_path / "again")
+    stored = np.loadtxt(STORED / f"{name}.txt")
+    inner = HOURS.between(2.3, 3.7).to_numpy().repeat(4)
+    for path in (STORED / f"{name}.safetensors", tmp_path / "again"):
+        result = upsample(HOURS, "15min", method=path)
+        assert_allclose(result[inner], stored[inner], atol=1e-4)
+        assert_allclose(result, stored, atol=0.1)
+
+
+def test_a_realistic_model_of_format_1_keeps_its_calibration():
+    saved = SavedModel.read(STORED / "realistic-1.safetensors")
+    model = load(STORED / "realistic-1.safetensors")
+    assert_array_equal(model.calibration.coefficients, saved.tensors["calibration"])
+    assert model.calibration.roughness == saved.settings["roughness"]
+    assert_array_equal(model.weights["guess.out.weight"], saved.tensors["guess.out.weight"])
+    stored, result = np.loadtxt(STORED / "realistic-1.txt"), upsample(HOURS, "15min", method=model)
+    assert_allclose(result, stored, atol=0.15)
 
 
 def test_a_stored_model_of_several_channels_gives_its_stored_result():
@@ -49,11 +72,9 @@ def test_damage_is_refused_or_harmless(tmp_path, at, flip, cut):
         )
 
 
-def test_a_newer_format_is_refused_by_name(tmp_path, monkeypatch):
-    stored = load(STORED / "gat-1.safetensors")
-    with monkeypatch.context() as patch:
-        patch.setattr(model_file, "FORMAT_VERSION", 99)
-        stored.save(tmp_path / "future")
+def test_a_newer_format_is_refused_by_name(tmp_path):
+    stored = SavedModel.read(STORED / "gat-1.safetensors")
+    replace(stored, version=99).write(tmp_path / "future")
     with pytest.raises(InputError, match=r"future has model format 99.*Upgrade"):
         load(tmp_path / "future")
 

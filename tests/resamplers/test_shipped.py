@@ -83,7 +83,12 @@ def detail(frame, **options):
 
 def test_houses_draw_apart_in_a_frame_and_in_a_loop(house):
     hours = downsample(house(0), "1h")
-    assert abs(detail(pd.DataFrame({"a": hours, "b": hours})).corr().a.b) < 0.15
+    other = downsample(house(1), "1h")
+    assert abs(detail(pd.DataFrame({"a": hours, "b": other})).corr().a.b) < 0.15
+    twins = upsample(
+        pd.DataFrame({"a": hours, "b": hours}), "15min", method="realistic", groups=False
+    )
+    assert abs(twins.sub(upsample(hours, "15min"), axis=0).corr().a.b) < 0.15
     alike = [hours * np.random.default_rng(seed).uniform(0.9, 1.1, len(hours)) for seed in (1, 2)]
     assert abs(detail(alike[0]).corr(detail(alike[1]))) < 0.15
     assert abs(detail(hours).corr(detail(hours, seed=1))) < 0.15

@@ -16,11 +16,11 @@ from ...core.ridge import FOLDS, FoldSums, cross_validated_ridge
 from ...core.task import Array, Task
 from ...timeseries.conversion import Conversion
 from .days import period
-from .features import describe
 
 NEAR = 3  # changes on each side
 LEAST_INTERVALS = 48
 _STRENGTHS = (0.003, 0.03, 0.3, 3.0, 1e6)  # against the mean square of a regressor
+_RATING_TOLERANCE = 0.02  # of the coarse values' span
 _LEAST_GAIN = 0.02  # of the squared error, before a correction is believed
 
 
@@ -30,6 +30,8 @@ class Calibration:
     # (NEAR + 1, regressors, factor): one regression for each look-ahead up to NEAR.
     coefficients: Array
     roughness: float = 1.0  # of draws
+    # Whether the sample's fine values stayed within the highest, and the lowest, coarse value.
+    has_ratings: tuple[bool, bool] = (False, False)
 
     def __post_init__(self) -> None:
         shape = NEAR + 1, 2 * NEAR + (period(self.conversion.step_s) or 1), self.conversion.factor
@@ -42,11 +44,17 @@ class Calibration:
         return _changes(task) @ coefficients[: 2 * NEAR] + by_time
 
     def settings(self) -> dict[str, Any]:
-        return {"purpose": asdict(self.conversion), "roughness": self.roughness}
+        return {
+            "purpose": asdict(self.conversion),
+            "roughness": self.roughness,
+            "has_ratings": self.has_ratings,
+        }
 
     @classmethod
     def restore(cls, settings: dict[str, Any], coefficients: Any) -> "Calibration":
-        return cls(Conversion(**settings["purpose"]), coefficients, float(settings["roughness"]))
+        high, low = map(bool, settings.get("has_ratings", (False, False)))  # not in format 1
+        conversion = Conversion(**settings["purpose"])
+        return cls(conversion, coefficients, float(settings["roughness"]), (high, low))
 
 
 def measured_part(training_data: TrainingData) -> tuple[Task, Array]:
@@ -65,11 +73,13 @@ def measured_part(training_data: TrainingData) -> tuple[Task, Array]:
     ]
 
 
-def calibrate(task: Task, fine: Array, guess: Callable[[Task], Array]) -> Calibration:
+def calibrate(task: Task, fine: Array, guess: Callable[[Task], tuple[Array, Array]]) -> Calibration:
+    """`guess` gives the uncalibrated fine values, and the size of the changes nearby."""
     regressions = []
     for lookahead in (*range(NEAR), None):
         posed = replace(task, lookahead=lookahead, memo={})
-        errors, scale = fine - guess(posed), describe(posed).change
+        guessed, scale = guess(posed)
+        errors = fine - guessed
         known = ~np.isnan(errors).any(-1)
         by_time = np.eye(period(task.step_s) or 1)[_slots(posed)] * scale[..., None]
         regressors = np.concatenate([_changes(posed), by_time], axis=-1)
@@ -79,7 +89,16 @@ def calibrate(task: Task, fine: Array, guess: Callable[[Task], Array]) -> Calibr
         regressions.append(
             _regress((regressors / size)[known], (errors / size)[known], folds[known])
         )
-    return Calibration(Conversion(task.step_s, task.factor, task.instant), np.array(regressions))
+    conversion = Conversion(task.step_s, task.factor, task.instant)
+    return Calibration(conversion, np.array(regressions), has_ratings=_has_ratings(task, fine))
+
+
+def _has_ratings(task: Task, fine: Array) -> tuple[bool, bool]:
+    coarse = np.where(np.isnan(fine).any(-1), np.nan, task.present)
+    tops = np.fmax.reduce([coarse, -coarse], axis=2)
+    beyond = np.fmax.reduce([fine, -fine], axis=(2, 3)) - tops
+    high, low = ~(beyond > _RATING_TOLERANCE * tops.sum(0)).any(axis=1)
+    return bool(high), bool(low)
 
 
 def _changes(task: Task) -> Array:

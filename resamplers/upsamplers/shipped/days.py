@@ -3,6 +3,7 @@
 Fixed blocks make a stream and a batch agree, and let a stream work each block out once.
 """
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
@@ -10,9 +11,11 @@ import numpy as np
 
 from ...core.task import Array, Task, cut
 
+LONGEST_TRAINED_S = 21_600  # the coarsest step that the networks have seen
 DAYS = 7  # compared with on each visible side
 PAST_BLOCKS = 7  # that a finite look-ahead adapts on
 SIDE_BLOCKS = 14  # on each side, when all is visible
+RANGE_BLOCKS = 28  # that a finite look-ahead reads a series' limits from
 MARGIN = 8  # intervals before a block that its terms may read
 
 # The terms (terms, series, stop - start) of the intervals from start to stop.
@@ -30,8 +33,18 @@ def block_size(step_s: float) -> int:
 
 
 def history(step_s: float) -> int:
-    """Twice the blocks, as a statistic may be made of the days, or of a statistic, before it."""
-    return 2 * (PAST_BLOCKS + 1) * block_size(step_s) + MARGIN
+    """The blocks that limits are read from, the one before them, and the present one."""
+    return (RANGE_BLOCKS + 2) * block_size(step_s) + MARGIN
+
+
+def blocks_of(task: Task) -> Array:
+    """The number of the block that each wanted interval lies in."""
+    return (task.first + np.arange(task.wanted.start, task.wanted.stop)) // block_size(task.step_s)
+
+
+def step_feature(step_s: float) -> float:
+    """Steps past those seen in training count as the nearest seen."""
+    return math.log(min(max(step_s, 300), LONGEST_TRAINED_S) / 3600) / 2
 
 
 def nearby(task: Task) -> Task:
@@ -93,7 +106,7 @@ def block_statistics(
     task: Task, name: str, terms: Terms, finish: Callable[[Array], Array] = np.asarray
 ) -> Array:
     """`finish` of the sums of `terms` over the visible blocks, for each wanted interval."""
-    blocks = (task.first + np.array(task.wanted)) // block_size(task.step_s)
+    blocks = blocks_of(task)
     low, high = int(blocks[0]), int(blocks[-1])
     span, statistics = task.memo.get(name, (None, None))
     if span != (low, high):

@@ -1,6 +1,6 @@
 """What the shipped networks see of an interval. No feature depends on the unit or the date."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
@@ -8,11 +8,12 @@ import numpy as np
 
 from ...core.task import Array, Task, cut
 from ..classical import Hold, Spline
-from .days import Usual, block_statistics
+from .days import Usual, block_statistics, step_feature
+from .limits import Limits
+from .network import bounded
 
 NEAR = 6  # changes seen on each side
 _WEIGHTS = (1.0, 0.4, 0.15, 0.06, 0.03, 0.02)  # of each, nearest first, in the local scale
-_LIMIT = 6.0
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,7 @@ class Features:
 
 
 @np.errstate(divide="ignore", invalid="ignore", over="ignore")
-def describe(task: Task) -> Features:
+def describe(task: Task, limits: Limits) -> Features:
     """Features of every wanted interval. One that cannot be known is 0."""
     count, ahead = len(task.wanted), task.reach(NEAR)
     around = task.around(NEAR, ahead)
@@ -53,7 +54,7 @@ def describe(task: Task) -> Features:
         rows.add(steps[:, i : i + count] if i in sides else 0, unit)
     for i in (NEAR - 4, NEAR - 2, NEAR - 1, NEAR, NEAR + 1, NEAR + 2, 2 * NEAR - 1):
         rows.add(known[:, i : i + count] if i in sides else 0)
-    rows.add(np.log(task.step_s / 3600) / 2 if 300 <= task.step_s <= 21_600 else _far(task.step_s))
+    rows.add(step_feature(task.step_s))
     rows.add(task.instant)
     rows.add(task.lookahead is None)
 
@@ -70,6 +71,7 @@ def describe(task: Task) -> Features:
     _add_character(rows, task, size, sign)
     roughness = _roughness(steps, size, ahead)
     rows.add(np.log(roughness))
+    _add_limits(rows, task, limits, sign, size)
     if task.instant:  # two samples on their own say nothing but the line between them
         roughness = roughness * (sum(known[:, i : i + count] for i in sides) > 1)
     return Features(rows.finish(), size * sign, size * sign * np.minimum(roughness, 1))
@@ -96,7 +98,7 @@ class _Rows:
     """Collects features straight into one float32 matrix."""
 
     def __init__(self, shape: tuple[int, ...]) -> None:
-        self.matrix = np.empty((96, *shape), np.float32)
+        self.matrix = np.empty((128, *shape), np.float32)
         self.count = 0
 
     def add(self, feature: Array | float, times: Array | float = 1.0) -> None:
@@ -107,17 +109,6 @@ class _Rows:
         return bounded(self.matrix[: self.count].reshape(self.count, -1))
 
 
-def bounded(columns: Array) -> Array:
-    """Features in the range that the networks know. In place."""
-    columns[np.isnan(columns)] = 0
-    return columns.clip(-_LIMIT, _LIMIT, out=columns)
-
-
-def _far(step_s: float) -> float:
-    """Steps past those seen in training count as the nearest seen."""
-    return np.log((300 if step_s < 300 else 21_600) / 3600) / 2
-
-
 def _add_range(
     rows: _Rows, level: Array, low: Array, high: Array, sign: Array, unit: Array
 ) -> None:
@@ -125,6 +116,26 @@ def _add_range(
     floor, ceiling = np.where(sign > 0, low, high), np.where(sign > 0, high, low)
     for distance in ((level - floor) * unit, (ceiling - level) * unit):
         rows.add(distance / (np.abs(distance) + 0.5), 2)
+
+
+def _add_limits(rows: _Rows, task: Task, limits: Limits, sign: Array, size: Array) -> None:
+    """Where the value lies within the series' limits, and what sort of series that is."""
+    if task.circular:
+        limits = replace(limits, character=np.zeros_like(limits.character))
+
+    def as_mirrored(ends: Array) -> Array:
+        return np.where(sign > 0, ends, ends[..., ::-1, :, :])
+
+    room = as_mirrored(limits.of_draws - np.array([task.present, -task.present]))
+    for end, hard in zip(room, as_mirrored(limits.hard), strict=True):
+        rows.add(np.log(end / size + 0.02), 0.5)
+        rows.add(hard / (1 + end / size), 2)
+    rows.add(room[1] / (room[0] + room[1]) * 3 - 1)
+    rows.add(np.log(size / limits.span + 1e-3) + 2, 0.7)
+    rows.add(np.log(min(task.factor, 60)) - 2)
+    for feature in limits.character:
+        rows.add(np.where(sign > 0, *feature))
+    rows.add(np.where(sign > 0, *limits.character[-1, ::-1]))
 
 
 def _add_usual(rows: _Rows, task: Task, sign: Array, unit: Array, height: Array) -> None:

@@ -12,9 +12,9 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from ...core.projection import row_means
 from ...core.task import Array, Task, cut
-from .days import block_statistics, nearby, other_days
-from .features import baseline, bounded
-from .network import Weights, gated
+from .days import block_statistics, nearby, other_days, step_feature
+from .features import baseline
+from .network import Weights, bounded, gated
 
 PROPOSALS = 5
 _NEAR = 8
@@ -41,7 +41,7 @@ def weigh(weights: Weights, features: Any) -> tuple[Any, Any]:
 @np.errstate(divide="ignore", invalid="ignore", over="ignore")
 def propose(task: Task, base: Array, scale: Array) -> Proposals:
     task = nearby(task)
-    fine, coarse = _one_guide(task)
+    fine, coarse = one_guide(task)
     start, stop = task.wanted.start, task.wanted.stop
     guide = fine[:, start:stop]
     detail = guide - baseline(replace(task, values=coarse))
@@ -77,7 +77,7 @@ def propose(task: Task, base: Array, scale: Array) -> Proposals:
         np.isfinite(ratio),
         row_means(guide == 0) * 2,
         task.present * np.sign(scale) / (np.abs(task.present) + 2 * np.abs(scale)),
-        np.log(np.clip(task.step_s, 300, 21_600) / 3600) / 2,
+        step_feature(task.step_s),
         np.log(min(task.factor, 60)) / 2,
         task.reach(2) / 2,
         task.instant,
@@ -94,7 +94,7 @@ def _in_long_run(task: Task, coarse: Array) -> Array:
     return np.asarray(sliding_window_view(whole, task.reach(_RUN - 1) + 1, axis=1).any(-1))
 
 
-def _one_guide(task: Task) -> tuple[Array, Array]:
+def one_guide(task: Task) -> tuple[Array, Array]:
     """Fine and coarse values of the guide, or of the mix of guides that explains most."""
     assert task.guides is not None
     guides = np.broadcast_to(task.guides, (len(task.values), *task.guides.shape[1:]))

@@ -11,14 +11,12 @@ import numpy as np
 from numpy.polynomial import legendre
 
 from ...core.task import Array
-from ...timeseries.regrid import rebin
 
 Weights = Mapping[str, Any]
 
 SHAPES = 6  # polynomials that a best guess is made of
-BINS = 60  # parts of an interval that a draw is made of
-LATENT = 8  # random numbers for each interval that shape its draw and the next one
 CHUNK = 512
+_LARGEST_FEATURE = 6.0
 
 
 def in_chunks(network: Callable[..., Array], *inputs: Array) -> Array:
@@ -40,18 +38,16 @@ def guess(weights: Weights, features: Any, instant: bool) -> Any:
     return coefficients[SHAPES:] if instant else coefficients[:SHAPES]
 
 
-def mood(weights: Weights, features: Any) -> Any:
-    """What all draws of an interval share. The first row sets their size."""
-    return gated(weights, "mood", features)
+def bounded(features: Array) -> Array:
+    """Features in the range that the networks know. In place."""
+    features[np.isnan(features)] = 0
+    return features.clip(-_LARGEST_FEATURE, _LARGEST_FEATURE, out=features)
 
 
-def texture(weights: Weights, moods: Any, latent: Any, white: Any) -> Any:
-    """A draw's departure from the best guess (BINS, examples), for unit normal noise."""
-    hidden = _affine(weights, "texture.noise", latent) + moods[1:]
-    hidden = _relu(weights, "texture.second", _positive(hidden))
-    shape = _affine(weights, "texture.shape", hidden)
-    flicker = _affine(weights, "texture.flicker", hidden) * white
-    return (shape + flicker) * 2 ** moods[0].clip(-10, 4)
+def texture(weights: Weights, context: Any, latent: Any) -> Any:
+    """The settings of one draw of each interval, from its `context` and unit normal noise."""
+    hidden = _positive(_affine(weights, "draw.noise", latent) + context)
+    return _affine(weights, "draw.settings", _relu(weights, "draw.third", hidden))
 
 
 @lru_cache(maxsize=64)
@@ -63,22 +59,6 @@ def polynomials(factor: int, instant: bool) -> Array:
         values = legendre.legval(at[:-1], units.T)
         return (values - values[:, :1]) / 2
     return np.diff(legendre.legval(at, legendre.legint(units.T))) * factor / 2
-
-
-@lru_cache(maxsize=64)
-def bins(factor: int, instant: bool) -> Array:
-    """(BINS, factor): from a draw's bins to parts with no mean, or none at the start."""
-    if instant:
-        at = np.arange(factor) * BINS / factor
-        matrix = np.array([np.interp(at, np.arange(BINS), unit) for unit in np.eye(BINS)])
-        matrix[0] = 0
-        return matrix
-    if factor > BINS:
-        at = (np.arange(factor) + 0.5) * BINS / factor - 0.5
-        matrix = np.array([np.interp(at, np.arange(BINS), unit) for unit in np.eye(BINS)])
-    else:
-        matrix = rebin(np.eye(BINS), factor)
-    return matrix - matrix.mean(1, keepdims=True)
 
 
 def _affine(weights: Weights, name: str, inputs: Any) -> Any:

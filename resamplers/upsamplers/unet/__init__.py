@@ -10,7 +10,7 @@ from ...core.errors import InputError
 from ...core.model import Model, TrainingData
 from ...core.task import Array, Task
 from ...timeseries.conversion import Conversion
-from ..shipped import days
+from ..shipped import Auto, days
 from .modes import Mode, SeriesMode, SignalsMode, SynthesisMode
 from .network import Backbone
 from .predictor import Predictor, prefixed, under
@@ -156,6 +156,15 @@ class Unet(Model):
             ):
                 raise ValueError("its channels do not fit its networks")
         return cls(conversion, predictors, columns)
+
+    @classmethod
+    def from_format_1(cls, tensors: dict[str, Array]) -> dict[str, Array]:
+        """A correction of `auto` holds that model's weights."""
+        home = "own/job"
+        if f"{home}/guess.out.weight" not in tensors:
+            return tensors
+        others = {name: each for name, each in tensors.items() if not name.startswith(f"{home}/")}
+        return others | prefixed(home, Auto.from_format_1(under(home, tensors)))
 
 
 def _fitted(

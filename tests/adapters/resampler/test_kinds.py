@@ -69,6 +69,20 @@ def test_downsampling(bench, options, expected):
     assert received(bench, list(range(1, 10)), DOWN, 7201, **options) == expected
 
 
+def test_a_wallbox_is_never_above_its_rating(bench):
+    assert max(received(bench, [0, 11, 11, 11, 0], UP, 5 * 3600)) == 11
+
+
+@pytest.mark.parametrize(("group", "together"), [(None, True), (False, False)])
+def test_entities_learn_from_their_past_how_much_they_share(bench, group, together):
+    hours = np.random.default_rng(0).uniform(1, 5, 120)
+    source, sink = bench.source(list(hours), b=list(2 * hours)), bench.sink(900)
+    connect(bench.world, source, sink, "a", "b", **UP, method="realistic", group=group)
+    bench.run(120 * 3600)
+    one, other = (bench.got(sink, attr) - n * hours.repeat(4) for n, attr in ((1, "a"), (2, "b")))
+    assert (np.corrcoef(one[192:], other[192:])[0, 1] > 0.8) == together
+
+
 def test_a_source_that_is_no_meter_is_refused(bench):
     with pytest.raises(InputError, match="is no meter"):
         received(bench, [5, 4, 6, 5, 6, 4, 5], UP, 7 * 3600, kind="cumulative")
