@@ -72,7 +72,8 @@ def upsample(
         location: (latitude, longitude) of irradiance or PV, to use the clear sky as a guide.
         observed: Values at the step `to` that are known, in the data's kind and label, and NaN
             or no row elsewhere. They stay, and the rest of their interval gets what is left.
-        groups: Columns that share their random draw, as a list of lists.
+        groups: Columns that share their random draw, as a list of lists; False for none. By
+            default, columns share as much of it as their coarse values show.
         initial: The charge of a "stored-end" column before its first interval.
         conserve: False gives the raw method, without the rules for energy and sign.
         step: The data's own step, where its index does not show it.

@@ -22,7 +22,7 @@ from .model_file import SavedModel
 from .noise import Noise
 from .progress import track
 from .projection import sign_limits
-from .scores import crps, dtw, mae, pcc, peak_bias, ramp_distance, rmse
+from .scores import crps, dtw, highest_value_bias, mae, pcc, peak_bias, ramp_distance, rmse
 from .stream import Stream
 from .task import Array, Task
 
@@ -51,6 +51,7 @@ __all__ = [
     "dropouts",
     "dtw",
     "freezes",
+    "highest_value_bias",
     "mae",
     "meter_use",
     "method_class",
