@@ -22,5 +22,13 @@ def plain_errors() -> Iterator[None]:
 
 
 def exit_on_sigterm() -> None:
-    """Unwind on SIGTERM as on Ctrl-C, so that half-written files are removed."""
-    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    """Let SIGTERM remove half-written files before it ends the process."""
+
+    def end(number: int, frame: object) -> None:
+        # An exception would not do: openpyxl's bare `except` clauses swallow it.
+        if atomic := sys.modules.get("finestep.resamplers.core.atomic"):
+            atomic.remove_unfinished()
+        signal.signal(number, signal.SIG_DFL)
+        signal.raise_signal(number)
+
+    signal.signal(signal.SIGTERM, end)

@@ -38,10 +38,7 @@ def convert(before: Reading, to: str, verb: Verb, **options: Any) -> Reading:
         return convert(before.relabelled("start"), to, verb, location=given, **options).relabelled(
             "middle"
         )
-    lit = before.only(sunny)
-    if lit.step.ns > DAY_NS:  # the sun shapes days
-        lit = _converted(lit, "1D", verb, options | {"guides": None, "bounds": {}})
-    results = [_converted(lit, to, verb, options | {"location": place})]
+    results = [_converted(before.only(sunny), to, verb, options | {"location": place})]
     results += [_converted(before.only(rest), to, verb, options)] if rest else []
     frame = pd.concat([result.frame for result in results], axis=1, sort=True)[list(before.kinds)]
     labels = {name: label for result in results for name, label in result.labels.items()}

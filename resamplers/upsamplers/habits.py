@@ -13,6 +13,7 @@ from ..timeseries.regrid import rebin
 
 LEAST_INTERVALS = 48
 MOST_INTERVALS = 20_000  # to learn from, and to work on at once
+LEAST_COVERAGE = 0.9  # of the times of day
 LEAST_GAIN = 0.01  # of the squared error, before a correction is believed
 HALF_TRUST = 0.1  # the gain at which half of it is applied: weak habits seldom outlast a season
 WAVES = 150  # Fourier features
@@ -36,6 +37,9 @@ def learnt_errors(
     whole = np.flatnonzero(~np.isnan(errors.sum(1)))
     nothing = np.zeros(guess.shape), 1.0
     if len(whole) < LEAST_INTERVALS or not (size := np.nanstd(coarse)):
+        return nothing
+    # What holds at some times of day misleads at the others.
+    if len(np.unique(slots[whole])) < LEAST_COVERAGE * len(np.unique(slots)):
         return nothing
     regressors = _Regressors(coarse / size, guess / size, slots, slot_count)
     whole = whole[:: len(whole) // MOST_INTERVALS + 1]

@@ -14,7 +14,7 @@ from .facts import (
 
 _TOTALS = r"(sunshine_duration|snowfall|showers|rain|precipitation|et0_|evapotrans|runoff)"
 _VARIABLES = (
-    Variable(r".*_(instant|probability|height|depth)\b.*", "instant"),
+    Variable(r".*_(instant|probability|height|depth)(_.*)?", "instant"),
     Variable(r".*(radiation|irradiance).*", "mean"),
     Variable(rf"(\d+ )?{_TOTALS}.*", "sum"),
     Variable(r".*direction.*", "angle"),

@@ -4,7 +4,6 @@ The stamps give it away: the table is the part in which one column holds a time,
 """
 
 import csv
-import io
 import re
 from collections import Counter
 from dataclasses import dataclass, replace
@@ -12,14 +11,12 @@ from itertools import islice, pairwise
 from typing import cast
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
-import pyarrow.csv
 
 from finestep.resamplers import InputError
 from finestep.resamplers.core import Array
 from finestep.resamplers.gaps import Runs
 
+from .cells import line_numbers, split_cells
 from .sheet import Sheet, quote, unique_names
 from .spelling import FIGURE, STAMP, TIME_NAME, YEARLESS, as_strings, filled, iso_times, matches
 
@@ -79,8 +76,8 @@ def _read_table(text: str, above: int, may_split: bool) -> Sheet | list[int]:
     names = unique_names(header or [""] * width)
     skipped = head.starts[first]
     body = text.split("\n", skipped - above)[-1]
-    columns, long_rows = _split(body, head.separator, width, len(names), skipped)
-    numbers = _line_numbers(body, columns, head.separator, skipped)
+    columns, long_rows = split_cells(body, head.separator, width, len(names), skipped)
+    numbers = line_numbers(body, columns, head.separator, skipped)
     whole = Sheet(dict(zip(names, columns, strict=False)), numbers)
     if head.column >= len(names):
         raise _too_long(skipped + 1, len(names))
@@ -217,70 +214,6 @@ def _header(head: _Head, first: int, width: int) -> tuple[Row, list[Row], list[R
             group = over or group  # a merged cell names its group once
             names[n] = f"{group} {name}".strip() if name else ""
     return names, rows[at + 1 :], rows[:at]
-
-
-def _split(
-    body: str, separator: str, usual: int, named: int, skipped: int
-) -> tuple[list[pa.Array], list[int]]:
-    """Each line as trimmed cells, and the rows that have more than `named` filled."""
-    width = max(usual, named)
-    if f'{separator} "' in body:  # Arrow takes a quote only at the very start of a cell
-        body = re.sub(rf'{re.escape(separator)} +"', f'{separator}"', body)
-    odd: dict[int, Row] = {}
-
-    def keep(row: pyarrow.csv.InvalidRow) -> str:
-        odd[row.number - 1] = next(csv.reader(io.StringIO(row.text[:100_000]), delimiter=separator))
-        return "skip"
-
-    keys = list(map(str, range(width)))
-    try:
-        table = pyarrow.csv.read_csv(
-            pa.BufferReader(body.encode(errors="replace")),
-            pyarrow.csv.ReadOptions(column_names=keys, use_threads=False, block_size=2**24),
-            pyarrow.csv.ParseOptions(
-                delimiter=separator,
-                newlines_in_values=True,
-                ignore_empty_lines=False,
-                invalid_row_handler=keep,
-            ),
-            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(keys, pa.string())),
-        )
-    except pa.ArrowInvalid as error:
-        raise InputError(f"It is no table ({error}). Look for a quote left open.") from error
-    columns = [column.combine_chunks() for column in table.columns]
-    count = len(table) + len(odd)
-    if odd:
-        order = np.concatenate([np.setdiff1d(np.arange(count), list(odd)), list(odd)]).argsort()
-        padded = zip(*(row + [""] * (width - len(row)) for row in odd.values()), strict=False)
-        columns = [
-            pa.concat_arrays([column, as_strings(list(more))]).take(order)
-            for column, more in zip(columns, padded, strict=False)
-        ]
-    columns = [pc.utf8_trim_whitespace(column) for column in columns]
-    last = odd.get(count - 1)
-    if last and len(last) < min(usual, named) and last[0][:1].isdigit() and not body.endswith("\n"):
-        raise InputError(
-            f"Line {skipped + count} stops after {len(last)} of {named} cells, as if the file "
-            "was cut off. Export it again, or remove that line."
-        )
-    long_rows = [row for row, cells in odd.items() if "".join(cells[named:]).strip()]
-    long_rows += [int(row) for column in columns[named:] for row in np.flatnonzero(filled(column))]
-    return columns, sorted(long_rows)
-
-
-def _line_numbers(body: str, columns: list[pa.Array], separator: str, skipped: int) -> Array:
-    """The line on which each row begins. A quoted cell may span lines, but not swallow rows."""
-    lines = skipped + 1 + np.arange(len(columns[0]))
-    if '"' not in body or body.count("\n") <= len(lines) - (not body.endswith("\n")):
-        return lines
-    breaks = np.sum([pc.count_substring(column, "\n").to_numpy() for column in columns], axis=0)
-    lines += breaks.cumsum() - breaks
-    swallowed = rf"(?s).*\n[^\n]*\d\W*[{separator}].*"
-    left_open = np.any([matches(c, swallowed) for c in columns], axis=0)
-    if left_open.any():
-        row = int(left_open.argmax())
-        raise InputError(f"Line {lines[row]} leaves a quote open. Close it on that line.")
-    return lines
 
 
 def _further_tables(sheet: Sheet, time: int, stamped: Array, top: list[Row]) -> list[int]:

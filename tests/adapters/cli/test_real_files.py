@@ -298,4 +298,4 @@ def test_sigterm_leaves_no_partial_file(finestep, save):
         time.sleep(0.02)
     process.send_signal(signal.SIGTERM)
     assert "Traceback" not in process.communicate()[1]
-    assert (process.returncode, [path.name for path in Path().iterdir()]) == (143, ["in.csv"])
+    assert (process.returncode, [path.name for path in Path().iterdir()]) == (-15, ["in.csv"])
