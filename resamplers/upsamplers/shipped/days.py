@@ -64,7 +64,7 @@ def other_days(task: Task, values: Array, start: int, stop: int) -> Iterator[tup
     """The same intervals on each visible day around, with its distance in days."""
     if count := period(task.step_s):
         for day in range(-DAYS, DAYS + 1 if task.lookahead is None else 0):
-            if day:
+            if day and -stop < day * count < values.shape[1] - start:  # within the series
                 yield abs(day), cut(values, start + day * count, stop + day * count)
 
 

@@ -43,20 +43,22 @@ def noise_width(factor: int) -> int:
     return min(factor, MOST_POINTS) + 1 + LATENT
 
 
-@np.errstate(divide="ignore", invalid="ignore")
 def switched(task: Task) -> Array:
     """(series, wanted, factor): the departure from each value if the device switched only once.
 
     A value between its neighbours is first the one and then the other. Any other is held.
     """
     level, sides = task.present, task.around(1, task.reach(1))
+    departure = np.zeros((*level.shape, task.factor))
     if task.instant or task.lookahead == 0:
-        return np.zeros((*level.shape, task.factor))
+        return departure
     before, after = sides[:, :-2] - level, sides[:, 2:] - level
     between = before * after < 0
-    first_share = np.where(between, after / (after - before), 0)[..., None]
+    before, after = before[between, None], after[between, None]
+    first_share = after / (after - before)
     early = (first_share * task.factor - np.arange(task.factor)).clip(0, 1)
-    return (early - first_share) * np.where(between, before - after, 0)[..., None]
+    departure[between] = (early - first_share) * (before - after)
+    return departure
 
 
 def draw_detail(
