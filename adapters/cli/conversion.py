@@ -35,11 +35,11 @@ def convert(before: Reading, to: str, verb: Verb, **options: Any) -> Reading:
 
     rest = [name for name in before.kinds if name not in sunny]
     if rest and before.on_clock and "middle" in before.labels.values():  # so that both share stamps
-        return convert(before.relabelled("start"), to, verb, location=given, **options).relabelled(
-            "middle"
-        )
+        after = convert(before.relabelled("start"), to, verb, location=given, **options)
+        return after.relabelled("middle")
     results = [_converted(before.only(sunny), to, verb, options | {"location": place})]
-    results += [_converted(before.only(rest), to, verb, options)] if rest else []
+    if rest:
+        results.append(_converted(before.only(rest), to, verb, options))
     frame = pd.concat([result.frame for result in results], axis=1, sort=True)[list(before.kinds)]
     labels = {name: label for result in results for name, label in result.labels.items()}
     origin = "" if given else ", from the header,"
@@ -56,11 +56,8 @@ def _sunny_columns(data: Reading, to: Step, asked: bool, options: dict[str, Any]
     if not asked:
         return sunny if sunny and resolve(options["method"]).takes_guides else []
     intervals = data.having("mean", "sum", "cumulative")
-    return (
-        sunny + [name for name in intervals if verdicts[name] is None]
-        or intervals
-        or list(verdicts)
-    )
+    sunny += [name for name in intervals if verdicts[name] is None]
+    return sunny or intervals or list(verdicts)
 
 
 def _check_flat_nights(data: Reading, sunny: list[str], to: str, options: dict[str, Any]) -> None:
@@ -75,12 +72,10 @@ def _check_flat_nights(data: Reading, sunny: list[str], to: str, options: dict[s
 
 
 def _converted(data: Reading, to: str, verb: Verb, options: dict[str, Any]) -> Reading:
-    own = {
-        name: {column: each for column, each in value.items() if column in data.kinds} or None
-        if isinstance(value, dict)
-        else value
-        for name, value in options.items()
-    }
+    own = dict(options)
+    for name in ("bounds", "initial"):
+        if own.get(name):
+            own[name] = {n: value for n, value in own[name].items() if n in data.kinds} or None
     if verb is not None and data.on_clock:
         return replace(data.resampled(verb(data.frame, to, **data.arguments, **own), to), notes=[])
     for name in ("lookahead", "initial"):

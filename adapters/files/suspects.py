@@ -71,7 +71,7 @@ def _of_others(own: pd.Series, blank: bool) -> tuple[Array, list[str]]:
 def _repeats(values: Array) -> Array:
     """Runs of one value that chance does not explain. A series may rest at 0, or at its limits."""
     same = np.append(False, values[1:] == values[:-1])
-    if not (same[2:] & same[1:-1] & same[:-2]).any():  # the usual case, and quick to see
+    if not (same[2:] & same[1:-1] & same[:-2]).any():  # no three repeats: the usual case
         return np.zeros(len(values), bool)
     lowest, highest = np.nanmin(values), np.nanmax(values)
     moving = (

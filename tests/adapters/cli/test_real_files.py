@@ -121,6 +121,23 @@ def test_a_zip_archive(finestep, load):
     finestep(UP.replace("in.csv", "in.zip --sheet two.csv"))
 
 
+def test_an_opendocument_spreadsheet(finestep, load):
+    def cell(value):
+        if isinstance(value, str):
+            text = f"<text:p>{value}</text:p>"
+            return f'<table:table-cell office:value-type="string">{text}</table:table-cell>'
+        return f'<table:table-cell office:value-type="float" office:value="{value}"/>'
+
+    rows = [("time", "kWh"), *zip(HOURS.astype(str), USE, strict=True)]
+    body = "".join(f"<table:table-row>{''.join(map(cell, row))}</table:table-row>" for row in rows)
+    with zipfile.ZipFile("in.csv", "w") as book:
+        book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        book.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        book.writestr("content.xml", f'<table:table table:name="use">{body}</table:table>')
+    finestep(UP)
+    assert load()["kWh"].sum() == pytest.approx(USE.sum())
+
+
 @pytest.mark.parametrize("cell", ["XFD1048576", "Z500000"])
 def test_a_workbook_with_a_stray_cell_is_refused(finestep, cell):
     book = openpyxl.Workbook()
