@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from importlib.util import find_spec
+from typing import Any
 
 import pandas as pd
 
@@ -34,7 +35,9 @@ def run(setting: Setting) -> dict[str, pd.DataFrame]:
         )
     quick = [name for name in unguided.unsupervised() if name not in SLOW]
     unet = setting.pick({"steps": 2, "window": 4, "layers": 1}, {}, {"preset": "paper"})
-    cases = [(labels, series, quick, {}) for labels, series in scored_series(setting, FAMILIES)]
+    cases: list[tuple[Any, ...]] = [
+        (labels, series, quick, {}) for labels, series in scored_series(setting, FAMILIES)
+    ]
     for labels, series in scored_series(setting, SMALL_FAMILIES, HOURLY):
         if setting.size != "quick":
             cases.append((labels | {"job": SEVEN}, series, ["spline", "gp", *SLOW], {}))
@@ -51,7 +54,9 @@ def run(setting: Setting) -> dict[str, pd.DataFrame]:
 def validation(setting: Setting) -> dict[str, pd.DataFrame]:
     """The same figures on the data that designs are chosen on."""
     methods = ["spline", "auto, lookahead 0", "realistic", "realistic, lookahead 0"]
-    cases = [(*each, methods, {}) for each in scored_series(setting, VALIDATION_FAMILIES)]
+    cases: list[tuple[Any, ...]] = [
+        (*each, methods, {}) for each in scored_series(setting, VALIDATION_FAMILIES)
+    ]
     families = unguided.by_family(rows_of(_score, cases, "Scoring"))
     return {
         "validation": unguided.overall(families),

@@ -15,7 +15,8 @@ HOURLY = "1 h to 15 min"
 SEVEN = f"{HOURLY}, seven families"
 HALVES = f"{HOURLY}, second half"
 IRRADIANCE = tuple(f"test/irradiance_pvlive{month}_1min" for month in (202207, 202210, 202301))
-SMALL_FAMILIES = {
+Families = dict[str, tuple[str, ...]]  # the files of each
+SMALL_FAMILIES: Families = {
     "heat pump": ("test/heatpump_sined_15min",),
     "irradiance": IRRADIANCE,
     "site load": ("test/load_aew_15min",),
@@ -33,7 +34,7 @@ FAMILIES = SMALL_FAMILIES | {
     "battery": ("test/battery_ucsdcampus_15min",),
 }
 # For choosing designs.
-VALIDATION_FAMILIES = {
+VALIDATION_FAMILIES: Families = {
     "homes": ("validation/load_swisshomes_15min",),
     "heat-pump homes": ("validation/load_swissheatpumphomes_15min",),
     "buildings": ("validation/load_ucsd_15min",),
@@ -42,7 +43,6 @@ VALIDATION_FAMILIES = {
     "chargers": ("validation/ev_parksfromsessions_5min",),
     "battery": ("validation/battery_ucsdtradestreet_15min",),
 }
-Families = dict[str, tuple[str, ...]]
 # By a file's own step: the job's name, and the steps that it goes from and to.
 JOBS = {
     "15min": [(HOURLY, "1h", "15min")],

@@ -1,5 +1,7 @@
 """Whether draws of many series add up to a sum with the true sum's detail."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -10,7 +12,7 @@ from .series import Families, read_scored
 from .unguided import SEEDS
 
 SIMULTANEOUS = ("campus PV", "regional PV", "homes", "heat-pump homes")
-_WAYS = {
+_WAYS: dict[str, dict[str, Any]] = {
     "realistic": {},
     "realistic, lookahead 0": {"lookahead": 0},
     "realistic, groups=False": {"groups": False},

@@ -88,11 +88,13 @@ def _draws(weights: Weights, batch: Batch, slot: Slot) -> Tensor:
     scale = for_each_draw(batch["scale"][..., None])
     best = _within(_guess(weights, batch, slot), batch["guess_room"], slot)
     best = for_each_draw(best)
-    seen = [(each / scale).nan_to_num(0, 0, 0) for each in (best, for_each_draw(batch["switch"]))]
+    seen, switch = ((a / scale).nan_to_num(0, 0, 0) for a in (best, for_each_draw(batch["switch"])))
     context = gated(weights, "draw", _columns(batch["features"])).repeat(1, DRAWS)
     noise = torch.randn(DRAWS * len(batch["scale"]), 3, noise_width(slot[0]))
     left_edge = noise[:, :-1, slot[0]].flatten()
-    detail = draw_detail(weights, context, _shapes(slot), *seen, _columns(noise[:, 1:]), left_edge)
+    detail = draw_detail(
+        weights, context, _shapes(slot), seen, switch, _columns(noise[:, 1:]), left_edge
+    )
     detail = best + detail * scale
     peaks = torch.stack([detail.amax(0), -detail.amin(0)])
     room, hard = for_each_draw(batch["draw_room"]), for_each_draw(batch["hard"])

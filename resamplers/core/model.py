@@ -35,7 +35,7 @@ class Model:
     takes_guides: ClassVar[bool] = False
     trains_itself: ClassVar[bool] = False  # on the data in hand, if it was not fitted before
     needs_fine: ClassVar[bool] = False  # it must be fitted on measured fine values first
-    draws: ClassVar[bool] = False  # its result depends on the seed
+    draws: bool = False  # its result depends on the seed
     synthesises: ClassVar[bool] = False  # it can learn channels that the coarse data does not have
     # The columns that `together` gives, for a model that reads all of its columns at once.
     outputs: Sequence[Hashable] = ()

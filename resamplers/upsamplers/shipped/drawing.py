@@ -125,8 +125,8 @@ def shapes_of(factor: int, instant: bool) -> Shapes:
         to_parts = np.array([np.interp(parts_at, at, unit) for unit in np.eye(points)], "f").T
     arch = (parts_at * (1 - parts_at))[:, None]
     matrices = noise.reshape(-1, points + 2), trends, arch / arch.mean()
-    noise, trends, arch = (each.astype(np.float32) for each in matrices)
-    return Shapes(noise, trends, to_parts, arch, instant)
+    of_noise, of_trends, of_arch = (each.astype(np.float32) for each in matrices)
+    return Shapes(of_noise, of_trends, to_parts, of_arch, instant)
 
 
 def _square_root(covariance: Array) -> Array:

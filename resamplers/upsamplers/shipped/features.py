@@ -133,9 +133,8 @@ def _add_limits(rows: _Rows, task: Task, limits: Limits, sign: Array, size: Arra
     rows.add(room[1] / (room[0] + room[1]) * 3 - 1)
     rows.add(np.log(size / limits.span + 1e-3) + 2, 0.7)
     rows.add(np.log(min(task.factor, 60)) - 2)
-    for feature in limits.character:
-        rows.add(np.where(sign > 0, *feature))
-    rows.add(np.where(sign > 0, *limits.character[-1, ::-1]))
+    for of_top, of_bottom in (*limits.character, limits.character[-1, ::-1]):
+        rows.add(np.where(sign > 0, of_top, of_bottom))
 
 
 def _add_usual(rows: _Rows, task: Task, sign: Array, unit: Array, height: Array) -> None:

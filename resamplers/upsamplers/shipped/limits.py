@@ -55,7 +55,8 @@ def find_limits(task: Task, weights: Weights) -> Limits:
         low, high = sign_limits(task.present, after, ~swings(-top[1], top[0]))
         limits = np.minimum(limits, np.array([high, -low]))
     shape = (2, *task.present.shape)
-    return Limits(*(np.broadcast_to(each, shape) for each in (*limits, hard)), span, character)
+    of_guess, of_draws, hard = (np.broadcast_to(each, shape) for each in (*limits, hard))
+    return Limits(of_guess, of_draws, hard, span, character)
 
 
 def _by_stretch(task: Task, weights: Weights) -> tuple[Array, ...]:
