@@ -69,12 +69,14 @@ def draw_detail(
     switch: Any,
     noise: Any,
     left_edge: Any,
+    spread: float = 1.0,
 ) -> Any:
     """A draw's departure (factor, examples) from the best guess, in units of the local scale.
 
     `guess` and `switch` are the departures of the best guess and of `switched` from the interval's
     value, in the same units. `noise` is (noise_width, examples). `left_edge` is the number that
-    the interval before has for its right edge, so that draws join without a seam.
+    the interval before has for its right edge, so that draws join without a seam. `spread`
+    scales the random part.
     """
     points = len(shapes.trends)
     guess, switch = (each.clip(-_LARGEST_GUESS, _LARGEST_GUESS) for each in (guess, switch))
@@ -91,7 +93,7 @@ def draw_detail(
     pieces = zip(slopes, pairwise(_KNOTS), strict=True)
     bent: Any = sum(slope * path.clip(low, high) for slope, (low, high) in pieces)
     flattens, switches = (flattens + 0.3).clip(max=1), (switches + 0.5).clip(0, 1)
-    detail = bent * (size / 8) + flattens * (switches * switch - guess)
+    detail = bent * (size * (spread / 8)) + flattens * (switches * switch - guess)
     if shapes.instant:
         return detail - detail[:1]
     # A mean that is taken off in the middle leaves the edges where they were.

@@ -26,6 +26,8 @@ from .network import Weights
 from .sharing import with_common_noise
 
 WEIGHTS_PATH = Path(__file__).with_name("weights.safetensors")
+# On series that the network has not seen, its draws are this much too narrow (validation data).
+_SPREAD = 1.08
 _ROUGHNESSES = 2.0 ** (np.arange(-16, 11) / 6)
 
 
@@ -200,9 +202,9 @@ class Realistic(Auto):
         seen = [(each * per_scale).astype(np.float32) for each in (best, switch)]
         shapes = shapes_of(task.factor, task.instant)
 
-        def run(columns: Array, *inputs: Array) -> Array:
+        def run(columns: Array, guess: Array, switch: Array, noise: Array, edge: Array) -> Array:
             context = network.gated(self.weights, "draw", columns)
-            return draw_detail(self.weights, context, shapes, *inputs)
+            return draw_detail(self.weights, context, shapes, guess, switch, noise, edge, _SPREAD)
 
         inputs = *seen, noise, left_edge
         drawn = network.in_chunks(run, guess.features.columns, *inputs)

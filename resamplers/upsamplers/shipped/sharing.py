@@ -22,7 +22,7 @@ _ITERATIONS = 5
 _SAMPLES_PER_CHANCE = 2.6  # neighbouring fourth differences overlap, and so count as fewer
 # Draws vary in size and are bent, which hides a part of a small correlation. These factors on
 # it, for passing detail and for the daily pattern, give true sums on the validation data.
-GAINS = (1.5, 4.0)
+GAINS = (1.3, 10.0)
 
 
 def with_common_noise(task: Task, width: int) -> Noise:
