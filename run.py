@@ -20,7 +20,7 @@ CPU_INDEX = "https://download.pytorch.org/whl/cpu"
 
 # What each command installs, and what it runs.
 COMMANDS = {
-    "scenario": ("", [str(ROOT / "scenarios" / "rural_mpc.py")]),
+    "scenario": ("[torch]", [str(ROOT / "scenarios" / "rural_mpc.py")]),
     "tests": ("[test]", ["-m", "pytest", "-n", "auto"]),
 }
 
@@ -54,7 +54,8 @@ def set_up(extras: str) -> None:
     if done.exists():
         return
     print(f"Installing finestep into {ENVIRONMENT}. This takes a few minutes, once.", flush=True)
-    venv.create(ENVIRONMENT, with_pip=True)
+    # Linked as by `python -m venv`: a copied interpreter may not find its shared library.
+    venv.create(ENVIRONMENT, with_pip=True, symlinks=os.name != "nt")
     install_torch()
     if not pip_installs("-e", f"{ROOT}{extras}"):
         sys.exit("The installation failed: see the message above. Run this again to resume it.")

@@ -13,6 +13,7 @@ from finestep.adapters.output.tables import print_table, write_table
 from finestep.resamplers import InputError
 from finestep.resamplers.core import check_choice
 
+from .extras import MissingExtraError, naming_extras
 from .setting import SIZES, MissingDataError, Setting, StudyOptions
 
 # Each takes the setting, and returns its tables by file name, its own name among them.
@@ -80,7 +81,7 @@ def main(
         for name in TABLES if table is None else [table]:
             try:
                 failures += _write(name, setting)
-            except MissingDataError as error:
+            except (MissingDataError, MissingExtraError) as error:
                 if table is not None:
                     raise
                 print(f"Skipped {name}: {error}", file=sys.stderr)
@@ -91,7 +92,8 @@ def main(
 
 def _write(name: str, setting: Setting) -> list[str]:
     """Returns what has failed."""
-    results = resolve_name(f"finestep.benchmarks.{TABLES[name]}")(setting)
+    with naming_extras(f"The table {name}"):
+        results = resolve_name(f"finestep.benchmarks.{TABLES[name]}")(setting)
     for stem, result in results.items():
         write_table(result, setting.out / f"{stem}.csv")
     if (runs := results.get(f"{name}_runs")) is None:

@@ -9,6 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from .battery import Array
+from .cvxpy_internals import standard_form
 
 # Substituting a sum couples all its terms, and the solver's work would grow with their square.
 _LONGEST_SUM = 12
@@ -53,34 +54,17 @@ def compile_problem(problem: cp.Problem, inputs: Mapping[str, cp.Parameter], ste
             "A cost of your own must be convex and at most quadratic, and a constraint linear. "
             "Use plain numbers or `signals` in them, not cvxpy Parameters or integer variables."
         )
-    for parameter in inputs.values():
-        parameter.value = np.zeros(parameter.shape)
-    data = problem.get_problem_data(cp.OSQP, enforce_dpp=True)[0]
-    tensors = data["param_prob"]
-    count, equalities = data["n_var"], data["n_eq"]
-    height = equalities + data["n_ineq"]
+    form = standard_form(problem)
+    matrix, offsets, equalities = form.matrix, form.offsets, form.equalities
+    quadratic = form.quadratic
 
-    # The constraints are matrix·x + offsets·inputs = 0, and then the same with ≥ 0.
-    entries = sparse.coo_matrix(tensors.A)
-    column, row = np.divmod(entries.row, height)
-    left = column < count
-    quadratic = sparse.csr_matrix(data.get("P", (count, count)))
-    curved = () if tensors.P is None else sparse.coo_matrix(tensors.P).col
-    if (np.r_[entries.col[left], curved] != entries.shape[1] - 1).any():
-        raise ValueError("A cost or constraint of your own may not multiply two of the terms.")
-    matrix = sparse.csr_matrix((entries.data[left], (row[left], column[left])), (height, count))
-    offsets = sparse.csr_matrix(
-        (entries.data[~left], (row[~left], entries.col[~left])), (height, entries.shape[1])
-    )
-    linear = sparse.csr_matrix(tensors.q)[:count]
-
-    starts = {v.id: tensors.var_id_to_col.get(v.id) for v in problem.variables()}
-    own = np.zeros(count, bool)
+    starts = {v.id: form.variable_starts.get(v.id) for v in problem.variables()}
+    own = np.zeros(matrix.shape[1], bool)
     for variable in problem.variables():
         if (start := starts[variable.id]) is not None:
             own[start : start + variable.size] = True
     kept_x, kept_rows, expand, shift = _eliminate(matrix, offsets, equalities, own)
-    linear = expand.T @ (linear + quadratic @ shift)
+    linear = expand.T @ (form.linear + quadratic @ shift)
     matrix = (matrix @ expand)[kept_rows]
     rows, lower, upper = _pair(matrix, offsets[kept_rows], kept_rows < equalities)
 
@@ -89,14 +73,14 @@ def compile_problem(problem: cp.Problem, inputs: Mapping[str, cp.Parameter], ste
         sparse.triu(expand.T @ quadratic @ expand, format="csc"),
         matrix[rows].tocsc(),
         sparse.vstack([linear, lower, upper], format="csr"),
-        {name: _slot(tensors.param_id_to_col[p.id], p.size) for name, p in inputs.items()},
+        {name: _slot(form.parameter_starts[p.id], p.size) for name, p in inputs.items()},
         {
             v.id: _slot(position[start], v.size)
             for v in problem.variables()
             if (start := starts[v.id]) is not None
         },
-        _later(_in_order(tensors.variables, tensors.var_id_to_col), steps, np.flatnonzero(kept_x)),
-        _later([each.size for each in tensors.constraints], steps, kept_rows[rows]),
+        _later(form.variable_sizes, steps, np.flatnonzero(kept_x)),
+        _later(form.constraint_sizes, steps, kept_rows[rows]),
     )
 
 
@@ -149,10 +133,6 @@ def _later(sizes: list[int], steps: int, kept: np.ndarray) -> np.ndarray:
         later.append(start + np.where(moved < size, moved, entries))
     successors = np.concatenate(later)[kept]
     return np.searchsorted(kept, np.where(np.isin(successors, kept), successors, kept))
-
-
-def _in_order(variables: list[cp.Variable], starts: Mapping[int, int]) -> list[int]:
-    return [variable.size for variable in sorted(variables, key=lambda v: starts[v.id])]
 
 
 def _slot(start: int, size: int) -> slice:

@@ -2,6 +2,7 @@ import runpy
 import shutil
 import subprocess
 import sys
+import venv
 import zipfile
 from configparser import ConfigParser
 from pathlib import Path
@@ -34,6 +35,16 @@ def test_the_citation_names_this_version():
     config.read(ROOT / "setup.cfg", encoding="utf-8")
     citation = yaml.safe_load((ROOT / "CITATION.cff").read_text(encoding="utf-8"))
     assert citation["version"] == config["metadata"]["version"]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="python -m venv copies there too")
+def test_the_environment_links_its_interpreter(tmp_path, monkeypatch):
+    shutil.copy(ROOT / "setup.cfg", tmp_path)
+    set_up = runpy.run_path(shutil.copy(ROOT / "run.py", tmp_path))["set_up"]
+    monkeypatch.setattr(subprocess, "run", lambda command, **_: subprocess.CompletedProcess([], 0))
+    monkeypatch.setattr(venv.EnvBuilder, "_setup_pip", lambda *_: None)
+    set_up("")
+    assert (tmp_path / ".venv/bin/python").is_symlink()
 
 
 @pytest.fixture

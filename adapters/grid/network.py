@@ -17,6 +17,7 @@ from finestep.resamplers import InputError
 from finestep.resamplers.core import Array
 
 from .flow import Flow, PowerFlow
+from .pandapower_internals import solved_case
 
 _MODELLED = {"bus", "line", "trafo", "ext_grid", "load", "sgen", "storage"}
 
@@ -57,7 +58,7 @@ class Network:
             pandapower.runpp(net, calculate_voltage_angles=True, numba=False)
         except (UserWarning, pandapower.LoadflowNotConverged) as error:
             raise InputError(f"pandapower cannot solve this grid ({error}). Correct it.") from error
-        case, lookups = net._ppc, net._pd2ppc_lookups
+        case, node_of_bus = solved_case(net)
         node_kv = case["bus"][:, idx_bus.BASE_KV]
         line, trafo = net.line, net.trafo
         line_a = (line.max_i_ka * line.df * line.parallel).to_numpy()[:, None] * [1e3, 1e3]
@@ -72,7 +73,7 @@ class Network:
         grids = net.ext_grid[net.ext_grid.in_service]
         return cls(
             net.bus.index.to_numpy(),
-            lookups["bus"][net.bus.index],
+            node_of_bus[net.bus.index],
             node_kv,
             ends,
             rows[:, [branch.BR_R, branch.BR_X]] * base_ohm,
@@ -80,7 +81,7 @@ class Network:
             np.c_[rows[:, branch.TAP], np.radians(rows[:, branch.SHIFT])],
             rated_a[live],
             (np.arange(len(live)) >= len(line))[live],
-            np.c_[lookups["bus"][grids.bus], grids.vm_pu, np.radians(grids.va_degree)],
+            np.c_[node_of_bus[grids.bus], grids.vm_pu, np.radians(grids.va_degree)],
         )
 
     def power_flow(self) -> "FastFlow":

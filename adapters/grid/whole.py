@@ -43,14 +43,13 @@ class PandapowerFlow(PowerFlow):
 
     def _attempt(self, p_kw: Array, q_kvar: Array) -> Flow | None:
         import pandapower
-        from pandapower.auxiliary import ppException
 
         net, states = self._net, []
         for p, q in zip(p_kw, q_kvar, strict=True):
             net.sgen.loc[self._own, ["p_mw", "q_mvar"]] = np.c_[p, q] / -1e3
             try:
                 pandapower.runpp(net, numba=False, run_control=self._controlled)
-            except ppException:
+            except pandapower.ppException:
                 return None
             results = [(net[f"res_{name}"], power) for name, power in _BRANCHES.items()]
             states.append(

@@ -5,6 +5,7 @@ from dataclasses import asdict, is_dataclass
 from functools import cache
 from hashlib import sha256
 from importlib.metadata import version
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -35,7 +36,8 @@ def software() -> dict[str, str]:
     for path in paths:
         digest.update(path.read_bytes().replace(b"\r\n", b"\n"))
     # A local part such as torch's "+cpu" names the build, not the release.
-    versions = {name: version(name).partition("+")[0] for name in _PACKAGES}
+    installed = [name for name in _PACKAGES if name != "torch" or find_spec(name) is not None]
+    versions = {name: version(name).partition("+")[0] for name in installed}
     return versions | {"code_sha256": digest.hexdigest()}
 
 
