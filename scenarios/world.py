@@ -8,6 +8,7 @@ import mosaik
 import numpy as np
 import pandas as pd
 
+from finestep.adapters.mosaik_internals import quiet_world
 from finestep.resamplers import downsample
 
 from .case import Case
@@ -42,7 +43,7 @@ def simulate(
     observed_control = ObservedControl(case, controller(case), forecast)
     played = {"real": feeder.profiles, "study": None if forecast is None else forecast.profiles}
     p_kw, q_kvar = feeder.by_bus("p_kw"), feeder.by_bus("q_kvar")
-    with mosaik.World(SIM_CONFIG, skip_greetings=True, configure_logging=False) as world:
+    with quiet_world(SIM_CONFIG) as world:
         control = world.start("Control", step_size=QUARTER, decide=observed_control)
         grids = world.start("Grids", step_size=QUARTER, network=feeder.network)
         copies = {copy: grids.Grid().eid for copy in played}

@@ -11,6 +11,7 @@ import typer
 from typer import Option
 
 from ..faults import plain_errors
+from . import worlds
 from .options import (
     Bounds,
     Format,
@@ -39,6 +40,7 @@ app = typer.Typer(
       finestep fill gappy.csv -o whole.csv
       finestep fit hours.csv --to 15min --method gat -o model.safetensors
       finestep score quarters.csv --from 1h
+      finestep audit world.py -o links.csv
     """,
     add_completion=False,
     no_args_is_help=True,
@@ -325,3 +327,7 @@ def score(
     )
     summary.tell(summary.understood(data))
     scoring.deliver(table, data, coarse, to, seed, output, plot)
+
+
+app.command()(worlds.audit)
+app.command()(worlds.run)

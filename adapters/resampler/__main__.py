@@ -1,7 +1,5 @@
 """The Resampler in a process of its own: `python -m finestep.adapters.resampler HOST:PORT`."""
 
-import asyncio
-import contextlib
 import os
 import sys
 from collections.abc import Generator
@@ -9,6 +7,7 @@ from typing import Any
 
 import mosaik_api_v3
 
+from ..mosaik_internals import log_in_world
 from ..simulators.base import Inputs
 from .simulator import Resampler
 
@@ -22,13 +21,8 @@ class RemoteResampler(Resampler):
         except Exception as error:
             message = f"Error: {error}"
         print(message, file=sys.stderr, flush=True)
-        yield self._tell_world(message)
+        yield log_in_world(self, message)
         os._exit(1)  # mosaik's API would catch or wait out anything gentler
-
-    async def _tell_world(self, message: str) -> None:
-        """mosaik has no request for this, but it logs the name of one that it does not know."""
-        with contextlib.suppress(Exception):
-            await asyncio.wait_for(self.mosaik._channel.send([message, [], {}]), 1)  # type: ignore[attr-defined]
 
 
 if __name__ == "__main__":

@@ -15,6 +15,9 @@ from .options import SeriesSettings, Timing
 class EntityBatch:
     """Entities with one treatment whose first values came at the same time, `origin`."""
 
+    # What a step adds to, and replaces rather than changes. See `step`.
+    undone: tuple[str, ...] = ()
+
     def __init__(self, members: Sequence[SeriesSettings], timing: Timing, origin: int) -> None:
         self.members, self.timing, self.origin = members, timing, origin
         self.eids = [member.eid for member in members]
@@ -24,14 +27,29 @@ class EntityBatch:
         )
         self.inbox = Inbox(members)
         self.sent: list[float | None] = [member.idle for member in members]
+        self.held = self.inbox.values  # the source's values before this step
         self.fresh = False  # whether `sent` starts a new step just now
         # Until a value changes, the source's steps may turn out to lie elsewhere on the clock.
         self.settled = False
         self._steps_are_known = True
         self._meter_changes = np.zeros((3, len(members)), int)
+        self._time = -1
+        self._before_step: dict[str, Any] = {}
 
     def step(self, time: int, inputs: Inputs, source_stepped: bool | None) -> int:
-        """Take the inputs, update `sent`, and return when the next step is due."""
+        """Take the inputs, update `sent`, and return when the next step is due.
+
+        In a same-time loop a step comes again with new values, and the earlier try is undone.
+        """
+        if time == self._time:
+            vars(self).update(self._before_step)
+        else:
+            self._time, self.held = time, self.inbox.values
+            self._before_step = {name: getattr(self, name) for name in self.undone}
+        return self.advance(time, inputs, source_stepped)
+
+    def advance(self, time: int, inputs: Inputs, source_stepped: bool | None) -> int:
+        """One try of `step`."""
         raise NotImplementedError
 
     def forecast(self) -> list[list[Any]]:
@@ -93,15 +111,21 @@ class EntityBatch:
             )
 
     def plain(self, values: Array) -> list[Any]:
-        """Plain floats, which travel anywhere, with what was asked for in gaps."""
+        """Plain numbers, which travel anywhere, with what was asked for in gaps."""
         if self.treatment.gaps == "nan" or not np.isnan(values).any():
-            return values.tolist()
-        return np.where(np.isnan(values), None, values).tolist()  # type: ignore[call-overload]
+            listed = values.tolist()
+        else:
+            listed = np.where(np.isnan(values), None, values).tolist()  # type: ignore[call-overload]
+        for row, whole_type in self.inbox.whole_types.items():
+            listed[row] = _as_type(listed[row], whole_type)
+        return listed
 
     def warm_up(self) -> list[float | None]:
-        """No energy for powers and totals, and the newest value for the other kinds."""
-        newest = self.plain(self.inbox.values)
-        return [v if m.idle is None else m.idle for m, v in zip(self.members, newest, strict=True)]
+        """Until there is a result: `initial`, or else no total, or else the newest value."""
+        if self.treatment.kind == "sum":
+            return [member.idle for member in self.members]
+        newest = zip(self.members, self.plain(self.inbox.values), strict=True)
+        return [value if member.initial is None else member.initial for member, value in newest]
 
     def _check_meters(self, before: Any, now: Array) -> None:
         """Refuse a source that keeps falling. A first fall or two may be resets or corrections."""
@@ -120,3 +144,9 @@ class EntityBatch:
                     f"one twice. Set from_step={self.timing.from_step} to the source's real step "
                     'or, if it sends only changes, gaps="hold".',
                 )
+
+
+def _as_type(value: Any, whole_type: type) -> Any:
+    if isinstance(value, list):
+        return [_as_type(each, whole_type) for each in value]
+    return whole_type(value) if value is not None and value.is_integer() else value

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from contextlib import suppress
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any, NoReturn
 
 import numpy as np
@@ -29,6 +29,9 @@ class Inbox:
         self._held_guides: list[dict[str, Any]] = [{} for _ in members]
         self._ports: list[dict[str, Any]] = []
         self.values = np.full(len(members), np.nan)
+        # By entity of kind "step": bool or int, while its source has sent nothing else.
+        self.whole_types: dict[int, type] = {}
+        self._maybe_whole = set(range(len(members) if self._treatment.kind == "step" else 0))
 
     def read(self, time: int, inputs: Inputs) -> Array | None:
         """Update `values`, and return what they were if a source sent something else."""
@@ -48,6 +51,7 @@ class Inbox:
             plain and (counts == {1} or (0 not in counts and self._treatment.kind in ADDITIVE))
         ):
             values = np.array([self._checked(row) for row in range(len(self._held))])
+        self._note_types()
         before, self.values = self.values, values
         return before
 
@@ -93,6 +97,17 @@ class Inbox:
 
     def sources(self, row: int) -> str:
         return " and ".join(self._held[row]) or "its source"
+
+    def _note_types(self) -> None:
+        for row in list(self._maybe_whole):
+            value = next(iter(self._held[row].values()), None)
+            if isinstance(value, bool | np.bool_):
+                self.whole_types.setdefault(row, bool)
+            elif isinstance(value, Integral):
+                self.whole_types[row] = int
+            elif value is not None and not math.isnan(value):
+                self._maybe_whole.remove(row)
+                self.whole_types.pop(row, None)
 
     def _port(self, inputs: Inputs, attr: str) -> list[dict[str, Any]]:
         try:

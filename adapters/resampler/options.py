@@ -25,6 +25,8 @@ from finestep.resamplers.timeseries import MAX_FACTOR, parse_bound
 from finestep.resamplers.upsamplers import WithClearSky
 
 GAPS = ("error", "hold", "none", "nan")
+# Downsampling sends the interval that has just ended, or a guess whose error is carried forward.
+PREVIOUS, CARRY = "previous", "carry"
 MAX_INTERVALS = 100_000  # of a delay or a horizon
 
 DEFAULTS: dict[str, Any] = {
@@ -45,6 +47,7 @@ DEFAULTS: dict[str, Any] = {
     "name": None,
     "group": None,
 }
+_TREATMENT_OPTIONS = ("kind", "label", "conserve", "delay", "ahead", "horizon", "sees_all", "gaps")
 
 
 @dataclass(frozen=True)
@@ -92,6 +95,11 @@ class Timing:
         return self.from_step // self.common_step
 
     @property
+    def parts(self) -> float:
+        """The source's steps in one of the destination's."""
+        return self.to_step / self.from_step
+
+    @property
     def step_s(self) -> float:
         return self.from_step * self.tick_s
 
@@ -113,6 +121,7 @@ class Treatment:
     horizon: int | None
     sees_all: bool
     gaps: str
+    carries: bool
 
     @property
     def late(self) -> int:
@@ -123,6 +132,11 @@ class Treatment:
     def centred(self) -> bool:
         """Whether a value describes the interval around its time."""
         return self.label == "middle" and self.kind not in SAMPLED
+
+    @property
+    def lag(self) -> float:
+        """The share of a value's interval that lies before its time."""
+        return 0.5 if self.centred else self.late
 
 
 @dataclass(frozen=True)
@@ -166,15 +180,21 @@ def make_series(
     initial = options["initial"]
     if initial is not None and not (isinstance(initial, Real) and math.isfinite(initial)):
         raise InputError(f"initial={initial!r} is not a finite number. Correct it.")
-    if timing.down:
-        for name in ("delay", "ahead", "horizon", "history", "location"):
-            if options[name]:
-                raise InputError(f"{name} is for upsampling, and this downsamples. Leave it out.")
+    carries = options["method"] == CARRY
+    if options["method"] in (PREVIOUS, CARRY):
+        if not timing.down:
+            raise InputError(
+                f"method={options['method']!r} is for downsampling, and to_step is not longer "
+                "than from_step. Use 'auto'."
+            )
+        options["method"] = "hold"  # downsampling asks no model
     treatment = Treatment(
         _model(options, timing, models),
-        *(options[name] for name in ("kind", "label", "conserve", "delay", "ahead", "horizon")),
-        *(options[name] for name in ("sees_all", "gaps")),
+        carries=carries,
+        **{name: options[name] for name in _TREATMENT_OPTIONS},
     )
+    if timing.down:
+        _check_downsampling(options, treatment, timing)
     history = numbers(() if options["history"] is None else options["history"], "history")
     if options["kind"] == "stored-end" and initial is not None and not len(history):
         history = np.array([initial], float)  # the charge that the first interval starts from
@@ -184,11 +204,34 @@ def make_series(
         treatment,
         parse_bound(options["bounds"]),
         history,
-        None if initial is None else float(initial),
+        initial if initial is None or _is_state(options["kind"], initial) else float(initial),
         seed,
         title if options["name"] is None else options["name"],
         options["group"],
     )
+
+
+def _is_state(kind: str, value: object) -> bool:
+    return kind == "step" and isinstance(value, int)
+
+
+def _check_downsampling(options: dict[str, Any], treatment: Treatment, timing: Timing) -> None:
+    unused = ["delay", "horizon", "location"] + ["history"] * (treatment.ahead == 0)
+    for name in unused:
+        if np.size(options[name]) and np.any(options[name]):
+            raise InputError(f"{name} is for upsampling, and this downsamples. Leave it out.")
+    if not treatment.ahead:
+        return
+    if treatment.kind not in ADDITIVE or treatment.carries:
+        raise InputError(
+            "ahead downsamples a 'mean' or a 'sum' exactly, and needs no method. Leave one out."
+        )
+    least = math.ceil((timing.to_step - timing.common_step) / timing.from_step + treatment.lag)
+    if treatment.ahead < least:
+        raise InputError(
+            f"ahead={treatment.ahead} does not reach the end of an interval of "
+            f'to_step={timing.to_step}. Let the source run ahead={least}, or use method="carry".'
+        )
 
 
 def numbers(values: Any, what: str) -> Any:

@@ -6,14 +6,19 @@ from typing import Any
 import mosaik_api_v3
 
 from finestep.resamplers import InputError, Model
-from finestep.resamplers.core import check_count
+from finestep.resamplers.core import ADDITIVE, check_count
 
+from ..mosaik_internals import taps_after
 from ..simulators.base import Inputs
 from .batch import EntityBatch
-from .down import Down
+from .down import Aligned, Carried, Down
 from .options import DEFAULTS, SeriesSettings, Timing, make_series
+from .pace import PaceOfEntities
 from .source_steps import SourceSteps
 from .up import Up
+
+# Outputs for `connect`, which any one entity gives for all: lists of ids, each with its values.
+_BUNDLES = {"all_values", "all_events"}
 
 
 class Resampler(mosaik_api_v3.Simulator):
@@ -27,7 +32,6 @@ class Resampler(mosaik_api_v3.Simulator):
         self._sources: set[str] = set()
         self._models: dict[Any, Model] = {}
         self._source_steps = SourceSteps()
-        self._asked: set[str] | None = None
 
     def init(
         self,
@@ -58,9 +62,9 @@ class Resampler(mosaik_api_v3.Simulator):
         self.meta["models"]["Series"] = {
             "public": True,
             "params": [*DEFAULTS, "eid"],
-            "attrs": ["value", "forecast", "guide", "event", "tick"],
+            "attrs": ["value", "forecast", "guide", "event", "tick", *sorted(_BUNDLES)],
             "trigger": trigger,
-            "non-persistent": ["event"],
+            "non-persistent": ["event", "all_events"],
         }
         return self.meta
 
@@ -82,13 +86,29 @@ class Resampler(mosaik_api_v3.Simulator):
             created.append({"eid": own, "type": model})
         return created
 
+    def setup_done(self) -> None:
+        """`connect` checks the pace of its destinations itself."""
+        if self._source_type is not None:
+            return
+        kinds = {s.title: s.treatment.kind for s in self._waiting.values()}
+        kinds = {title: kind for title, kind in kinds.items() if kind in ADDITIVE}
+        for tap in taps_after(self):
+            if not tap.is_resampler:
+                tap.input_watchers.append(PaceOfEntities(tap, kinds, self._timing.to_step))
+
     def step(self, time: int, inputs: Inputs, max_advance: int) -> int:
-        if self._waiting:
-            self._start_batches(time, inputs)
         stepped = self._source_steps.source_stepped(time, max_advance)
         # mosaik tells when the next of all sources steps, which says nothing about each of many.
         if len(self._sources) > 1 or self._source_type not in (None, "time-based"):
             stepped = None
+        next_time = self.advance(time, inputs, stepped)
+        self._source_steps.schedule(next_time)
+        return next_time
+
+    def advance(self, time: int, inputs: Inputs, stepped: bool | None) -> int:
+        """A step, for a caller who knows whether the source has `stepped`. Returns the next."""
+        if self._waiting:
+            self._start_batches(time, inputs)
         due = [batch.step(time, inputs, stepped) for batch in self._batches]
         if self._waiting or not due:
             due.append(time + self._timing.common_step - time % self._timing.common_step)
@@ -96,26 +116,42 @@ class Resampler(mosaik_api_v3.Simulator):
         # Also step on the tick before: a shifted connection reads it, and mosaik keeps no older.
         if self._timing.early and next_time - 1 > time:
             next_time -= 1
-        self._source_steps.schedule(next_time)
         return next_time
 
+    def bundle(self, only_fresh: bool = False) -> list[tuple[list[str], list[Any]]]:
+        """For each batch, its entities and what they send. `only_fresh` keeps those just begun."""
+        return [
+            (batch.eids, batch.forecast() if batch.treatment.horizon else batch.sent)
+            for batch in self._batches
+            if batch.fresh or not only_fresh
+        ]
+
     def get_data(self, outputs: dict[str, list[str]]) -> Any:
-        if self._asked is None:  # mosaik asks for the same in every step
-            self._asked = {attr for attrs in outputs.values() for attr in attrs}
+        asked = {attr for attrs in outputs.values() for attr in attrs}
+        data = self._by_entity(asked) if asked - _BUNDLES else {eid: {} for eid in outputs}
+        if len(outputs) == len(data) and asked == {"value"}:
+            return data
+        for eid, attrs in outputs.items() if asked & _BUNDLES else ():
+            if "all_values" in attrs:
+                idle = [[s.idle] if s.treatment.horizon else s.idle for s in self._waiting.values()]
+                data[eid]["all_values"] = [*self.bundle(), (list(self._waiting), idle)]
+            if "all_events" in attrs and (events := self.bundle(only_fresh=True)):
+                data[eid]["all_events"] = events
+        return {e: {a: data[e][a] for a in attrs if a in data[e]} for e, attrs in outputs.items()}
+
+    def _by_entity(self, asked: set[str]) -> dict[str, dict[str, Any]]:
         data: dict[str, dict[str, Any]] = {}
         for eid, series in self._waiting.items():
             data[eid] = {"value": series.idle, "forecast": [series.idle]}
         for batch in self._batches:
             data.update(zip(batch.eids, [{"value": sent} for sent in batch.sent], strict=True))
-            if "event" in self._asked and batch.fresh:
+            if "event" in asked and batch.fresh:
                 for eid, sent in zip(batch.eids, batch.sent, strict=True):
                     data[eid]["event"] = sent
-            if "forecast" in self._asked:
+            if "forecast" in asked:
                 for eid, forecast in zip(batch.eids, batch.forecast(), strict=True):
                     data[eid]["forecast"] = forecast
-        if len(outputs) == len(data) and self._asked == {"value"}:
-            return data
-        return {e: {a: data[e][a] for a in attrs if a in data[e]} for e, attrs in outputs.items()}
+        return data
 
     def _start_batches(self, time: int, inputs: Inputs) -> None:
         batches = defaultdict(list)
@@ -140,4 +176,10 @@ class Resampler(mosaik_api_v3.Simulator):
                     "Connect only `value`."
                 )
             else:
-                self._batches.append(Down(members, self._timing, time))
+                self._batches.append(_downsampler(members[0])(members, self._timing, time))
+
+
+def _downsampler(series: SeriesSettings) -> type[Down]:
+    if series.treatment.ahead:
+        return Aligned
+    return Carried if series.treatment.carries and series.treatment.kind in ADDITIVE else Down

@@ -15,6 +15,8 @@ _REPEATS = 5000  # of a constant that are worth keeping as history
 
 
 class Up(EntityBatch):
+    undone = ("sent", "_owed", "_since_sent", "_second_half")
+
     def __init__(
         self,
         members: Sequence[SeriesSettings],
@@ -73,8 +75,8 @@ class Up(EntityBatch):
         if history.size:
             self._stream.put(self._oldest, history)
 
-    def step(self, time: int, inputs: Inputs, source_stepped: bool | None) -> int:
-        timing, held = self.timing, self.inbox.values
+    def advance(self, time: int, inputs: Inputs, source_stepped: bool | None) -> int:
+        timing, held = self.timing, self.held
         if self.watch(time, inputs, source_stepped, strict=True):
             repeats = min((time - self.origin) // timing.from_step + 1, _REPEATS)
             self._begin(time, np.hstack([self._history, np.tile(held[:, None], repeats)]))

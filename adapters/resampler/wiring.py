@@ -1,6 +1,8 @@
 """`connect`: `world.connect` with a Resampler in between."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import inspect
+from collections.abc import Callable, Coroutine, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import partial
 from numbers import Real
 from typing import Any
@@ -8,20 +10,24 @@ from typing import Any
 import mosaik
 import numpy as np
 from mosaik.scenario import Entity
-from mosaik.starters import PythonStarter
 
 from finestep.resamplers import InputError
-from finestep.resamplers.core import ADDITIVE, SAMPLED, check_choice
+from finestep.resamplers.core import ADDITIVE, SAMPLED, check_choice, check_count
 
-from .options import DEFAULTS, idle_value
-from .simulator import Resampler
+from .. import mosaik_internals as internals
+from .handover import Handover
+from .kind_choice import choose_kind
+from .options import CARRY, DEFAULTS, idle_value
+from .pace import Pace
 
 Entities = Entity | Sequence[Entity]
 Port = tuple[Entity, str]
 
+_IN_THIS_PROCESS = {"python": "finestep.adapters:Resampler"}
+
 
 def connect(
-    world: mosaik.World,
+    world: "mosaik.World | mosaik.AsyncWorld",
     source: Entities,
     destination: Entities,
     *attrs: str | tuple[str, str],
@@ -34,10 +40,11 @@ def connect(
     initial_data: Mapping[str, Any] | None = None,
     transform: Callable[[Any], Any] | None = None,
     **options: Any,
-) -> list[Entity]:
-    """Connect entities of different steps, and return the Series entities put between them.
+) -> Any:
+    """Connect entities of different steps. The destination sees the values under the source's id.
 
     Args:
+        world: A `World`, or an `AsyncWorld`, in which this call must be awaited.
         source: An entity or a list. Lists are paired; one entity goes with all of a list.
         destination: Likewise.
         attrs: As for `world.connect`: names, or pairs of the source's and the destination's.
@@ -48,100 +55,201 @@ def connect(
         simulator: An entry of `sim_config` to start, for a Resampler in another process.
         time_shifted: As for `world.connect`, like `initial_data` and `transform`.
         options: Those of `Series`, such as method, kind, label, bounds, seed and delay. Each
-            also takes a mapping by the source's attribute. `forecast` names an attribute of the
-            source that holds a list of its next values.
+            also takes a mapping by the source's attribute. Without `kind`, the attribute's name
+            decides. `forecast` names an attribute of the source that holds a list of its next
+            values.
+
+    Returns:
+        The list of Series entities that were put between them.
+
+    Examples:
+        connect(world, gas, bus, ("p_mw", "P_load[MW]"), from_step=3600, to_step=900)
     """
-    if not isinstance(world, mosaik.World):
-        raise InputError(
-            f"connect takes a mosaik.World first, and got {type(world).__name__}. In an "
-            "AsyncWorld, start the Resampler and connect its Series entities yourself."
-        )
+    if not internals.is_world(world):
+        raise InputError(f"connect takes a mosaik.World first, and got {type(world).__name__}.")
     pairs = [(attr, attr) if isinstance(attr, str) else tuple(attr) for attr in attrs]
     _check_options(options, pairs)
+    if not isinstance(time_shifted, bool):
+        check_count("time_shifted", time_shifted)
+    if transform is not None and not internals.HAS_TRANSFORM:
+        raise InputError("transform needs mosaik 3.5. Upgrade it, or convert in a simulator.")
+    if simulator is not None:
+        check_choice("entry of sim_config", simulator, list(world.sim_config or ()))
     guide_ports: Any = [guides] if guides and isinstance(guides[0], Entity) else guides
-    converted: dict[str, Any] = {} if transform is None else {"transform": transform}
-    created = []
-    for sender, receiver in _paired(source, destination):
-        for attr, receiver_attr in dict.fromkeys(pairs):
-            own = {
-                name: value.get(attr, DEFAULTS.get(name)) if isinstance(value, Mapping) else value
-                for name, value in options.items()
-            }
-            if initial_data and (initial := initial_data.get(attr)) is not None:
-                own.setdefault("initial", transform(initial) if transform else initial)
-            # A finished mean can leave a tick early on a shifted connection, which closes loops.
-            kind = own.get("kind", "mean")
-            early = _is_down(from_step, to_step) and own.get("label", "start") == "start"
-            early = early and (kind in ADDITIVE or (kind not in SAMPLED and bool(time_shifted)))
-            settings = {"from_step": from_step, "to_step": to_step, "start": start, "early": early}
-            link = _Link(world, sender, attr, receiver, receiver_attr)
-            forecast = own.pop("forecast", None)
-            entity = link.make_entity(simulator, settings, guide_ports, own)
-            world.connect(sender, entity, (attr, "value"), **converted)
-            if forecast is not None:
-                each: Any = {key: partial(_convert_each, way) for key, way in converted.items()}
-                world.connect(sender, entity, (forecast, "forecast"), **each)
-            link.send(entity, own, int(time_shifted or early))
-            created.append(entity)
-    return created
+    if len({guide.full_id for guide, _ in guide_ports}) < len(guide_ports):
+        raise InputError("mosaik merges two guides from one entity. Use one, or two entities.")
+    steps = {"from_step": from_step, "to_step": to_step, "start": start}
+    call = _Call(world, steps, guide_ports, simulator, int(time_shifted), transform)
+
+    entity_pairs = _paired(source, destination)
+    by_attr = {
+        (attr, receiver_attr): call.options_of(attr, receiver_attr, options, initial_data)
+        for attr, receiver_attr in pairs
+    }
+    links = [
+        _Link(sender, attr, receiver, receiver_attr, dict(own))
+        for sender, receiver in entity_pairs
+        for (attr, receiver_attr), own in by_attr.items()
+    ]
+    wiring = call.wire(links)
+    if isinstance(world, mosaik.World):
+        return _result_at_once(wiring)
+    if links:
+        internals.tap_of(links[0].receiver).before_start.append(partial(_check_awaited, wiring))
+    return wiring
 
 
+@dataclass(frozen=True)
 class _Link:
-    """One attribute's way from its sender to its receiver."""
+    """One attribute's way from its sender to its receiver, with the options of its Series."""
 
-    def __init__(
-        self, world: mosaik.World, sender: Entity, attr: str, receiver: Entity, receiver_attr: str
-    ) -> None:
-        self.world, self.sender, self.attr = world, sender, attr
-        self.receiver, self.receiver_attr = receiver, receiver_attr
-        for entity, name, known in (
-            (sender, attr, sender.model_mock.output_attrs),
-            (receiver, receiver_attr, receiver.model_mock.input_attrs),
+    sender: Entity
+    attr: str
+    receiver: Entity
+    receiver_attr: str
+    options: dict[str, Any]
+
+    def __post_init__(self) -> None:
+        for entity, name, has in (
+            (self.sender, self.attr, internals.has_output),
+            (self.receiver, self.receiver_attr, internals.has_input),
         ):
-            if name not in known:
+            if not has(entity, name):
                 raise InputError(f"{entity.full_id} has no attribute {name!r}. Check its name.")
 
-    def make_entity(
-        self,
-        simulator: str | None,
-        settings: dict[str, Any],
-        guides: Sequence[Port],
-        own: dict[str, Any],
-    ) -> Entity:
-        world, sender = self.world, self.sender
-        # Cycles are found between simulators, so one instance serves one pair of them.
-        key = (sender.sid, self.receiver.sid, simulator, *(guide.sid for guide, _ in guides))
-        key += (repr(settings),)
-        instances = vars(world).setdefault("_finestep_resamplers", {})
-        source_type = sender.model_mock._factory.type
-        if new := key not in instances:
-            starter = PythonStarter(Resampler) if simulator is None else simulator
-            sim_id = f"finestep-{len(instances)}"
-            try:
-                instances[key] = world.start(starter, sim_id, source=source_type, **settings)
-            except InputError as error:
-                raise InputError(f"Connecting {sender.full_id}.{self.attr}: {error}") from None
-        # Keyed by the source, a draw is the same for every receiver and in any order of calls.
-        label = f"{sender.full_id}.{self.attr}"
-        name = own.pop("name", None) or label
-        entity = instances[key].Series(eid=label, name=name, **own)
-        if new and source_type == "time-based":
-            world.connect(sender, entity, (self.attr, "tick"))
-        if len({guide.full_id for guide, _ in guides}) < len(guides):
-            raise InputError("mosaik merges two guides from one entity. Use one, or two entities.")
-        for guide, guide_attr in guides:
-            world.connect(guide, entity, (guide_attr, "guide"))
-        return entity
+    @property
+    def title(self) -> str:
+        return f"{self.sender.full_id}.{self.attr}"
 
-    def send(self, entity: Entity, own: dict[str, Any], ticks: int) -> None:
-        """A receiver that each input wakes gets one event a step; any other, a value that holds."""
-        triggered = self.receiver.triggered_by(self.receiver_attr)
-        output = "forecast" if own.get("horizon") else "event" if triggered else "value"
-        shift: dict[str, Any] = {"time_shifted": ticks} if ticks else {}
-        if ticks and not triggered:
-            idle = idle_value(own.get("kind", "mean"), own.get("initial"))
-            shift["initial_data"] = {output: [idle] if output == "forecast" else idle}
-        self.world.connect(entity, self.receiver, (output, self.receiver_attr), **shift)
+    @property
+    def triggers(self) -> bool:
+        return self.receiver.triggered_by(self.receiver_attr)
+
+
+@dataclass
+class _Instance:
+    """A started Resampler."""
+
+    factory: Any
+    handover: Handover | None = None
+    paced_kinds: set[str] = field(default_factory=set)
+
+
+@dataclass(frozen=True)
+class _Call:
+    """What all links of one call of `connect` share."""
+
+    world: Any
+    steps: dict[str, Any]
+    guides: Sequence[Port]
+    simulator: str | None
+    shift: int
+    transform: Callable[[Any], Any] | None
+
+    def options_of(
+        self, attr: str, receiver_attr: str, options: dict[str, Any], initial_data: Any
+    ) -> dict[str, Any]:
+        """The options of one attribute's Series entities."""
+        own = {
+            name: value[attr] if isinstance(value, Mapping) else value
+            for name, value in options.items()
+            if not isinstance(value, Mapping) or attr in value
+        }
+        if initial_data and (initial := initial_data.get(attr)) is not None:
+            own.setdefault("initial", self.transform(initial) if self.transform else initial)
+        if own.get("kind") is None:
+            logged = vars(self.world).setdefault("_finestep_logged", set())
+            own["kind"] = choose_kind(attr, receiver_attr, self.transform is not None, logged)
+        return own
+
+    async def wire(self, links: list[_Link]) -> list[Entity]:
+        return [await self._wire_link(link) for link in links]
+
+    async def _wire_link(self, link: _Link) -> Entity:
+        world, own, early = self.world, link.options, self._leaves_early(link)
+        instance = await self._instance(link, early)
+        forecast = own.pop("forecast", None)
+        # Keyed by the source, a draw is the same for every receiver and in any order of calls.
+        own["name"] = own.get("name") or link.title
+        series = await _result(instance.factory.Series(eid=link.title, **own))
+
+        converted: dict[str, Any] = {"transform": self.transform} if self.transform else {}
+        world.connect(link.sender, series, (link.attr, "value"), **converted)
+        if forecast is not None:
+            each = {key: partial(_convert_each, way) for key, way in converted.items()}
+            world.connect(link.sender, series, (forecast, "forecast"), **each)
+        for guide, guide_attr in self.guides:
+            world.connect(guide, series, (guide_attr, "guide"))
+
+        if instance.handover is None:
+            if internals.tap_of(link.sender).time_based:
+                world.connect(link.sender, series, (link.attr, "tick"))
+            shift = self.shift or int(early)
+            instance.handover = Handover(
+                world, series, link.receiver, link.receiver_attr, shift, link.triggers
+            )
+            if early and not self.shift and not link.triggers:
+                instance.handover.start_unshifted()
+        idle = idle_value(own["kind"], own.get("initial"))
+        initial = [idle] if own.get("horizon") else idle
+        instance.handover.add(series, link.sender, link.receiver, link.receiver_attr, initial)
+        self._check_pace(link, instance)
+        return series
+
+    def _leaves_early(self, link: _Link) -> bool:
+        """A finished mean can leave a tick early on a shifted connection, which closes loops."""
+        own, steps = link.options, (self.steps["from_step"], self.steps["to_step"])
+        if not all(isinstance(step, Real) for step in steps) or steps[0] >= steps[1]:
+            return False
+        if own.get("label", "start") != "start" or own.get("ahead") or own.get("method") == CARRY:
+            return False
+        return own["kind"] in ADDITIVE or (own["kind"] not in SAMPLED and self.shift > 0)
+
+    async def _instance(self, link: _Link, early: bool) -> _Instance:
+        """Cycles are found between simulators, so one instance serves one pair of them."""
+        world, settings = self.world, self.steps | {"early": early}
+        key = (link.sender.sid, link.receiver.sid, *(guide.sid for guide, _ in self.guides))
+        key += (repr((self.simulator, self.shift, link.triggers, settings)),)
+        instances = vars(world).setdefault("_finestep_resamplers", {})
+        if key not in instances:
+            entry = _IN_THIS_PROCESS if self.simulator is None else world.sim_config[self.simulator]
+            settings["source"] = internals.tap_of(link.sender).meta["type"]
+            try:
+                with internals.starting_between(world, entry, link.sender, link.receiver):
+                    factory = await _result(world.start(internals.RESAMPLER_NAME, **settings))
+            except InputError as error:
+                raise InputError(f"Connecting {link.title}: {error}") from None
+            instances[key] = _Instance(factory)
+        return instances[key]
+
+    def _check_pace(self, link: _Link, instance: _Instance) -> None:
+        """An input that wakes its receiver gets each value once. A list is no energy."""
+        kind, destination = link.options["kind"], internals.tap_of(link.receiver)
+        unchecked = link.triggers or link.options.get("horizon") or destination.is_resampler
+        if kind in ADDITIVE and kind not in instance.paced_kinds and not unchecked:
+            instance.paced_kinds.add(kind)
+            to_step = int(self.steps["to_step"])
+            destination.input_watchers.append(Pace(destination, kind, to_step, link.title))
+
+
+async def _result(answer: Any) -> Any:
+    """A World answers at once, and an AsyncWorld with something to await."""
+    return await answer if inspect.isawaitable(answer) else answer
+
+
+def _result_at_once(coroutine: Coroutine[Any, Any, Any]) -> Any:
+    """Run a coroutine that never waits. A World's own calls need its event loop to be idle."""
+    try:
+        coroutine.send(None)
+    except StopIteration as finished:
+        return finished.value
+    raise RuntimeError("A World has answered with something to await.")
+
+
+async def _check_awaited(wiring: Coroutine[Any, Any, Any]) -> None:
+    if inspect.getcoroutinestate(wiring) == inspect.CORO_CREATED:
+        wiring.close()
+        raise InputError("In an AsyncWorld, connect starts a simulator. Write await connect(...).")
 
 
 def _convert_each(transform: Callable[[Any], Any], values: Any) -> Any:
@@ -149,10 +257,6 @@ def _convert_each(transform: Callable[[Any], Any], values: Any) -> Any:
     if np.ndim(values) != 1:
         return values  # nothing yet, or a fault that the Resampler names
     return [None if value is None else transform(value) for value in values]
-
-
-def _is_down(from_step: Any, to_step: Any) -> bool:
-    return isinstance(from_step, Real) and isinstance(to_step, Real) and from_step < to_step
 
 
 def _paired(source: Entities, destination: Entities) -> list[tuple[Entity, Entity]]:
@@ -177,9 +281,9 @@ def _paired(source: Entities, destination: Entities) -> list[tuple[Entity, Entit
 def _check_options(options: dict[str, Any], pairs: list[tuple[str, ...]]) -> None:
     if set(map(len, pairs)) != {2}:
         raise InputError('Name each attribute to connect, as in "p_mw" or ("p_mw", "P_load[MW]").')
-    for name in {"weak", "async_requests"} & options.keys():
+    if ties := sorted({"weak", "async_requests"} & options.keys()):
         raise InputError(
-            f"{name} ties simulators within one step, and these differ in step. Leave it out: "
+            f"{ties[0]} ties simulators within one step, and these differ in step. Leave it out: "
             "a loop that goes up and comes down closes by itself, and any other by time_shifted."
         )
     attrs = [attr for attr, _ in pairs]

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any, ClassVar
 
-import mosaik
 import numpy as np
 
 from finestep.adapters import connect
+from finestep.adapters.mosaik_internals import quiet_world
 from finestep.adapters.resampler.simulator import Resampler
 from finestep.adapters.simulators.base import Inputs, Stepped
 from finestep.resamplers import METHODS
@@ -77,7 +77,7 @@ def run_world(between: str, entities: int, hours: int, down: bool = False, **opt
     names = ("LoadSource", "Sink", "PassThrough", "Resampler", "TimedResampler")
     config: Any = {name: {"python": f"{__name__}:{name}"} for name in names}
     steps: Any = {"from_step": 900 if down else 3600, "to_step": 3600 if down else 900}
-    with mosaik.World(config, skip_greetings=True, configure_logging=False) as world:
+    with quiet_world(config) as world:
         loads = world.start("LoadSource", step_size=steps["from_step"]).Load.create(entities)
         buses = world.start("Sink", step_size=steps["to_step"]).Bus.create(entities)
         if between == "connect":

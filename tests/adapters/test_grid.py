@@ -1,4 +1,3 @@
-import mosaik
 import numpy as np
 import pandapower
 import pandapower.networks
@@ -6,6 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from finestep.adapters.grid.network import Network
+from finestep.adapters.mosaik_internals import quiet_world
 from finestep.resamplers import InputError
 
 
@@ -46,7 +46,7 @@ def test_a_grid_answers_step_by_step_as_it_does_in_one_batch():
     config = {
         name: {"python": f"finestep.adapters.simulators.{home}"} for name, home in homes.items()
     }
-    with mosaik.World(config, skip_greetings=True) as world:
+    with quiet_world(config) as world:
         grids, collector = world.start("Grids", network=network), world.start("Collector")
         grid = grids.Grid()
         grids.Load(grid=grid.eid, p_kw=[1.0] * len(network.buses), profile=[1, 5, 2])

@@ -7,9 +7,9 @@ import time
 import numpy as np
 import pandas as pd
 import pytest
-from mosaik.proxies import LocalProxy
 
 from finestep.adapters import connect
+from finestep.adapters.mosaik_internals import BEFORE_3_3, HAS_TRANSFORM
 from finestep.resamplers import InputError
 
 UP = {"from_step": 3600, "to_step": 900}
@@ -18,7 +18,7 @@ UP = {"from_step": 3600, "to_step": 900}
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"method": "splin"}, r"time-based1\.thing0\.a.*Did you mean 'spline'"),
+        ({"method": "splin"}, r"time-based1-0\.thing0\.a.*Did you mean 'spline'"),
         ({"method": "gat"}, r"thing0\.a.*Fit it on earlier data"),
         ({"method": "lost.safetensors"}, r"thing0\.a.*no model file"),
         ({"kind": "kwh"}, r"thing0\.a.*Unknown kind"),
@@ -51,6 +51,7 @@ def test_connect_names_a_wrong_argument(make_bench):
             connect(*arguments, **UP)
 
 
+@pytest.mark.skipif(not HAS_TRANSFORM, reason="since mosaik 3.5")
 def test_a_transform_reaches_the_forecast_and_the_initial_data(bench):
     hours, sinks = [1.0, 4.0, 2.0, 3.0], [bench.sink(), bench.sink()]
     for sink, unit in zip(sinks, (1, 1000), strict=True):
@@ -89,7 +90,7 @@ def wire(bench, as_entities, source, to_step=900, from_step=3600, **options):
 )
 def test_a_wrong_from_step_never_gives_wrong_energy(bench, as_entities, values, real_step, options):
     wire(bench, as_entities, bench.source(values, real_step), **options)
-    with pytest.raises(InputError, match=r"time-based1\.thing0.*from_step.*real step"):
+    with pytest.raises(InputError, match=r"time-based1-0\.thing0.*from_step.*real step"):
         bench.run(5 * 3600)
 
 
@@ -99,11 +100,14 @@ def test_a_source_that_works_ahead_is_not_taken_for_silent(bench, monkeypatch, t
     steps = {"from_step": 3600, "to_step": to_step}
     connect(bench.world, source, sink, "a", **steps, kind="sum", method="hold")
 
-    async def slowly(proxy, request, send=LocalProxy.send):
-        await asyncio.sleep(0.02 * (request[0] == "step" and bool(getattr(proxy.sim, "sends", 0))))
-        return await send(proxy, request)
+    method = "_send" if BEFORE_3_3 else "send"
+    proxy = source.sim.proxy if BEFORE_3_3 else source.model_mock._factory._proxy
 
-    monkeypatch.setattr(LocalProxy, "send", slowly)
+    async def slowly(*request, send=getattr(proxy, method)):  # noqa: B008
+        await asyncio.sleep(0.02 * ("step" in (request[0], request[0][0])))
+        return await send(*request)
+
+    monkeypatch.setattr(proxy, method, slowly)
     bench.world.run(until=3 * 3600 + 1, print_progress=False, lazy_stepping=False)
     assert bench.got(sink) == expected
 
@@ -120,7 +124,7 @@ def test_a_total_that_does_not_come_is_not_counted_again(bench):
 @pytest.mark.parametrize("to_step", [900, 7200])
 def test_a_bad_value_names_the_source_and_the_time(bench, value, to_step):
     wire(bench, False, bench.source([1, 2, value]), to_step)
-    with pytest.raises(InputError, match=r"At time 7200.*from time-based1\.thing0"):
+    with pytest.raises(InputError, match=r"At time 7200.*from time-based1-0\.thing0"):
         bench.run(3 * 3600)
 
 
@@ -156,12 +160,17 @@ config = {
     "Collector": {"python": f"{homes}.collector:Collector"},
     "Far": json.loads(sys.argv[1]),
 }
-with mosaik.World(config, skip_greetings=True) as world:
-    source = world.start("Source", step_size=3600).Profile(values=json.loads(sys.argv[2]))
-    collector = world.start("Collector")
-    connect(world, source, collector.Table(), "value", from_step=3600, to_step=900, simulator="Far")
+quiet = {"skip_greetings": True} if hasattr(mosaik.World, "group") else {}
+world = mosaik.World(config, **quiet)
+source = world.start("Source", step_size=3600).Profile(values=json.loads(sys.argv[2]))
+collector = world.start("Collector")
+connect(world, source, collector.Table(), "value", from_step=3600, to_step=900, simulator="Far")
+world.shutdown, shutdown = lambda: None, world.shutdown
+try:
     world.run(until=7200, print_progress=False)
     print(round(sum(collector.results()["value"]), 6))
+finally:
+    shutdown()
 """
 
 

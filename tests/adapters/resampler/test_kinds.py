@@ -36,7 +36,7 @@ def test_a_delayed_meter_gives_the_library_s_readings(bench):
         ({"kind": "stored-end"}, [4, 8], [4] * 4 + [5, 6, 7, 8]),
         ({"kind": "stored-end", "initial": 0}, [4, 8], [1, 2, 3, 4, 5, 6, 7, 8]),
         ({"label": "middle", "method": "hold"}, [4, 8], [4] * 4 + [8] * 4),
-        ({"label": "middle", "method": "hold", "ahead": 1}, [4, 8], [0, 0, 4, 4, 4, 4, 8, 8]),
+        ({"label": "middle", "method": "hold", "ahead": 1}, [4, 8], [4, 4, 4, 4, 4, 4, 8, 8]),
         (
             {"label": "middle", "method": "hold", "ahead": 1, "history": [2]},
             [4, 8],
@@ -61,7 +61,7 @@ def test_intervals_around_their_time_keep_their_energy(bench):
         ({"kind": "stored"}, [1, 5, 9]),
         ({"kind": "stored-end"}, [1, 4, 8]),
         ({"kind": "stored-end", "label": "end"}, [1, 5, 9]),
-        ({"label": "middle"}, [0, 3, 7]),
+        ({"label": "middle"}, [1, 3, 7]),
         ({"label": "middle", "kind": "sum"}, [0, 12, 28]),
     ],
 )

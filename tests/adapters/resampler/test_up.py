@@ -4,6 +4,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from finestep.adapters import connect
+from finestep.adapters.mosaik_internals import HAS_TRANSFORM
 from finestep.resamplers import METHODS, InputError, fit, upsample
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
@@ -45,7 +46,7 @@ def test_every_method_gives_the_librarys_numbers(make_bench, tmp_path, method, d
         fit(method, HOURS, "15min", fine=fine, steps=8).save(method := str(tmp_path / "model"))
     got = through(make_bench(), VALUES, 60, method=method, delay=delay, seed=5)
     expected = upsample(HOURS, "15min", method=method, lookahead=delay, seed=5)
-    assert_allclose(got, [0] * 4 * delay + list(expected)[: 240 - 4 * delay], atol=1e-5)
+    assert_allclose(got, [*np.repeat(VALUES[:delay], 4), *expected][:240], atol=1e-5)
 
 
 @pytest.mark.parametrize("delay", [0, 2])
@@ -184,7 +185,8 @@ def test_gaps_on_request(bench, missing, gaps, sent):
 
 
 @pytest.mark.parametrize(
-    ("options", "first"), [({}, 0), ({"kind": "instant"}, 7), ({"initial": 2}, 2)]
+    ("options", "first"),
+    [({}, 7), ({"kind": "sum"}, 0), ({"kind": "instant"}, 7), ({"initial": 2}, 2)],
 )
 def test_what_is_sent_while_a_delay_warms_up(bench, options, first):
     assert through(bench, [7, 8], 2, delay=1, **options)[:4] == [first] * 4
@@ -221,6 +223,7 @@ def test_entities_draw_apart_unless_grouped_and_a_seed_repeats(make_bench):
     assert_allclose(*run(group="street"), atol=1e-5)
 
 
+@pytest.mark.skipif(not HAS_TRANSFORM, reason="since mosaik 3.5")
 def test_a_transform_and_a_shift_as_in_world_connect(bench):
     options = {"time_shifted": True, "initial_data": {"a": 9}, "transform": lambda kw: 1000 * kw}
     assert through(bench, [1, 2], 2, method="hold", **options) == [9000] + [1000] * 4 + [2000] * 3

@@ -1,18 +1,28 @@
-import mosaik
+import sys
+from contextlib import ExitStack
+from types import SimpleNamespace
+
 import mosaik_api_v3
 import pytest
-from mosaik.starters import PythonStarter
+
+from finestep.adapters.mosaik_internals import quiet_world
+
+ATTRS = ["a", "b", "later", "soc", "price", "vm_pu", "t_celsius", "e_kwh", "p_mw", "battery_kwh"]
 
 
 class Script(mosaik_api_v3.Simulator):
     """Sends {time: value} for each attribute, and notes what each step brings."""
 
-    def __init__(self, type, step=None, start=0):
-        model = {"public": True, "params": ["sends"], "attrs": ["a", "b", "later"]}
+    def __init__(self):
+        super().__init__({"api_version": "3.0", "models": {}, "extra_methods": ["log", "sources"]})
+        self.sends, self.seen, self.ids = {}, [], set()
+
+    def init(self, sid, time_resolution=1.0, type=None, step=None):
+        model = {"public": True, "params": ["sends"], "attrs": ATTRS}
         model |= {"trigger": ["a", "b"]} if type == "hybrid" else {}
-        super().__init__({"api_version": "3.0", "type": type, "models": {"Thing": model}})
-        self.meta["extra_methods"] = ["log"]
-        self.every, self.sends, self.seen = step, {}, []
+        self.meta |= {"type": type, "models": {"Thing": model}}
+        self.every = step
+        return self.meta
 
     def create(self, num, model, sends=None):
         self.sends[eid := f"thing{len(self.sends)}"] = sends or {}
@@ -20,6 +30,7 @@ class Script(mosaik_api_v3.Simulator):
 
     def step(self, time, inputs, max_advance):
         self.time = time
+        self.ids |= {source for ports in inputs.values() for p in ports.values() for source in p}
         self.seen.append(
             (time, {e: {a: list(p.values()) for a, p in i.items()} for e, i in inputs.items()})
         )
@@ -47,6 +58,9 @@ class Script(mosaik_api_v3.Simulator):
     def log(self):
         return self.seen
 
+    def sources(self):
+        return self.ids
+
 
 class Bench:
     def __init__(self, world):
@@ -54,8 +68,9 @@ class Bench:
 
     def simulator(self, type="time-based", step=None):
         self.count += 1
-        sid = f"{type}{self.count}"
-        self.factories[sid] = self.world.start(PythonStarter(Script, args=(type, step)), sid)
+        name = f"{type}{self.count}"
+        self.world.sim_config[name] = {"python": "scripted:Script"}
+        self.factories[sid := f"{name}-0"] = self.world.start(name, type=type, step=step)
         if type == "event-based":
             self.world.set_initial_event(sid)
         return self.factories[sid]
@@ -88,17 +103,15 @@ class Bench:
 
 
 @pytest.fixture
-def make_bench():
-    worlds = []
+def make_bench(monkeypatch):
+    monkeypatch.setitem(sys.modules, "scripted", SimpleNamespace(Script=Script))
 
     def make(**options):
         config = {"Resampler": {"python": "finestep.adapters:Resampler"}}
-        worlds.append(mosaik.World(config, skip_greetings=True, configure_logging=False, **options))
-        return Bench(worlds[-1].__enter__())
+        return Bench(worlds.enter_context(quiet_world(config, **options)))
 
-    yield make
-    for world in worlds:
-        world.shutdown()
+    with ExitStack() as worlds:
+        yield make
 
 
 @pytest.fixture(params=[True, False], ids=["cached", "uncached"])
