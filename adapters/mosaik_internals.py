@@ -6,6 +6,7 @@ admits only the releases on which `tests/adapters/resampler` and `tests/adapters
 
 import asyncio
 import inspect
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
@@ -75,6 +76,7 @@ def tap_of(entity: Any) -> Tap:
 def taps_after(simulator: Any) -> list[Tap]:
     """Those of the simulators that a running one sends to; none if it is in another process."""
     remote = getattr(simulator, "mosaik", None)
+    remote = getattr(remote, "_remote", remote)  # 3.7 wraps it, to trace its calls
     if not isinstance(remote, MosaikRemote):
         return []
     runners = _runners(remote.world)
@@ -114,7 +116,10 @@ def _tapped(tap: Tap, send: Callable[[Any], Any]) -> Callable[[Any], Any]:
 async def log_in_world(simulator: Any, message: str) -> None:
     """From another process. mosaik has no request for this, but logs one that it does not know."""
     with suppress(Exception):
-        await asyncio.wait_for(simulator.mosaik._channel.send([message, [], {}]), 1)
+        # A world of mosaik 3.2 would hang. Its graph tells it apart, by naming no `sid`.
+        graph = await asyncio.wait_for(simulator.mosaik.get_related_entities(), 5)
+        if all("sid" in node for node in graph["nodes"].values()):
+            await asyncio.wait_for(simulator.mosaik._channel.send([message, [], {}]), 1)
 
 
 # Putting a simulator between two others
@@ -130,6 +135,13 @@ def starting_between(world: Any, entry: Any, sender: Any, receiver: Any) -> Iter
             around_receiver = list(map(id, _groups_around(receiver)))
             shared = next(g for g in _groups_around(sender) if id(g) in around_receiver)
             changes.enter_context(patch.object(core, "current_group", shared))
+        yield
+
+
+@contextmanager
+def without_warnings() -> Iterator[None]:
+    """For `world.connect`, which logs its warnings in the releases before 3.4."""
+    with warnings.catch_warnings(action="ignore"), patch("mosaik.scenario.logger", create=True):
         yield
 
 

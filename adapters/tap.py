@@ -60,5 +60,6 @@ class Tap:
         # Scripts and other simulators can ask for data too, and that goes down no link.
         if self._outputs_follow:
             self._outputs_follow = False
+            time = outputs.get("time")  # mosaik 3.2 lets a None pass
             for watcher in self.output_watchers:
-                watcher(outputs.get("time", self.time), outputs)
+                watcher(self.time if time is None else time, outputs)

@@ -35,6 +35,8 @@ TABLES = {
     "vehicle": "unet.vehicle:run",
     "converter": "unet.converter:run",
     "speed": "speed:run",
+    "downsampling": "downsampling:run",
+    "audit": "audit:run",
 }
 
 

@@ -14,6 +14,8 @@ EXTRAS = {
     "psutil": "benchmarks",
     "sklearn": "benchmarks",
     "tempdisagg": "benchmarks",
+    "midas": "worlds",
+    "pypower": "worlds",
 }
 
 
@@ -32,5 +34,5 @@ def naming_extras(what: str) -> Iterator[None]:
             raise
         raise MissingExtraError(
             f"{what} needs {module}, which is not installed. In finestep's folder, run "
-            f'pip install ".[{EXTRAS[module]}]", or ".[all]" for every benchmark.'
+            f'pip install ".[{EXTRAS[module]}]".'
         ) from None

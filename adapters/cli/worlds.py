@@ -111,7 +111,7 @@ def _print_links(links: "pd.DataFrame", output: Path) -> None:
     from ..output.tables import print_table
 
     if links.empty:
-        print(f"All links join simulators of one step, so {output} has no rows.")
+        print(f"No link was seen to join different steps, so {output} has no rows.")
         return
     named = links.assign(
         sender=links.source + "." + links.source_attribute,

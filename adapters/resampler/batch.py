@@ -17,6 +17,7 @@ class EntityBatch:
 
     # What a step adds to, and replaces rather than changes. See `step`.
     undone: tuple[str, ...] = ()
+    guided = False
 
     def __init__(self, members: Sequence[SeriesSettings], timing: Timing, origin: int) -> None:
         self.members, self.timing, self.origin = members, timing, origin
@@ -68,7 +69,7 @@ class EntityBatch:
         Returns whether its clock has to be moved: it has just begun its first whole interval.
         """
         inbox = self.inbox
-        if strict and source_stepped is False and not self.on_edge(time):
+        if (strict or not inputs) and source_stepped is False and not self.on_edge(time):
             inbox.time = time
             return False
         before = inbox.read(time, inputs)

@@ -41,12 +41,13 @@ class Handover:
         self.destination.rewriters.append(self._deliver)
         internals.tap_of(series).output_watchers.append(self._collect)
 
-        # mosaik's cache forgets what a longer shift needs, so the queue sees to the rest of it.
+        # For the order, one tick will do. The queue sees to the rest, which mosaik 3.2 cannot.
         ticks = shift if triggers else min(shift, 1)
         shifted: dict[str, Any] = {"time_shifted": ticks} if ticks else {}
         if ticks and (internals.BEFORE_3_3 or not triggers):
             shifted["initial_data"] = {self._output: []}
-        world.connect(series, receiver, (self._output, attr), **shifted)
+        with internals.without_warnings():  # of events into an input that holds: `_held` does that
+            world.connect(series, receiver, (self._output, attr), **shifted)
 
     def add(
         self, series: Entity, sender: Entity, receiver: Entity, attr: str, initial: Any
@@ -73,7 +74,7 @@ class Handover:
 
     def _collect(self, time: int, outputs: Outputs) -> None:
         if self._output in outputs.get(self._eid, ()):
-            self._queue.append((time, outputs[self._eid][self._output]))
+            self._queue.extend(outputs[self._eid][self._output])
         self._has_sent.set()
 
     def _deliver(self, time: int, inputs: Inputs) -> None:

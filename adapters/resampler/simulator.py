@@ -17,7 +17,9 @@ from .pace import PaceOfEntities
 from .source_steps import SourceSteps
 from .up import Up
 
-# Outputs for `connect`, which any one entity gives for all: lists of ids, each with its values.
+Bundle = list[tuple[list[str], list[Any]]]  # for each batch, its entities and what they send
+
+# Outputs for `connect`, which any one entity gives for all: a list of times, each with its bundle.
 _BUNDLES = {"all_values", "all_events"}
 
 
@@ -32,6 +34,9 @@ class Resampler(mosaik_api_v3.Simulator):
         self._sources: set[str] = set()
         self._models: dict[Any, Model] = {}
         self._source_steps = SourceSteps()
+        self._asked: set[str] = set()  # the outputs that are connected
+        self._time = 0
+        self._earlier: list[tuple[int, Bundle]] = []  # what this step has sent before `_time`
 
     def init(
         self,
@@ -64,7 +69,7 @@ class Resampler(mosaik_api_v3.Simulator):
             "params": [*DEFAULTS, "eid"],
             "attrs": ["value", "forecast", "guide", "event", "tick", *sorted(_BUNDLES)],
             "trigger": trigger,
-            "non-persistent": ["event", "all_events"],
+            "non-persistent": ["event", *sorted(_BUNDLES)],
         }
         return self.meta
 
@@ -102,24 +107,42 @@ class Resampler(mosaik_api_v3.Simulator):
         if len(self._sources) > 1 or self._source_type not in (None, "time-based"):
             stepped = None
         next_time = self.advance(time, inputs, stepped)
+        self._earlier = []
+        if self._may_run_on(time, max_advance):
+            while next_time <= max_advance:
+                self._earlier.append((self._time, self.bundle()))
+                next_time = self.advance(next_time, {}, stepped=False)
         self._source_steps.schedule(next_time)
         return next_time
 
+    def _may_run_on(self, time: int, max_advance: int) -> bool:
+        """Whether all steps until the source's next can be taken now, which spares mosaik them.
+
+        Only `connect` can hand values on later, and only a time-based source tells its next step.
+        """
+        if self._asked != {"all_values"} or self._source_type != "time-based" or self._waiting:
+            return False
+        source_due = max_advance + 1
+        return source_due - time <= self._timing.from_step and all(
+            batch.on_edge(source_due) and not batch.guided for batch in self._batches
+        )
+
     def advance(self, time: int, inputs: Inputs, stepped: bool | None) -> int:
         """A step, for a caller who knows whether the source has `stepped`. Returns the next."""
+        self._time = time
         if self._waiting:
             self._start_batches(time, inputs)
         due = [batch.step(time, inputs, stepped) for batch in self._batches]
         if self._waiting or not due:
             due.append(time + self._timing.common_step - time % self._timing.common_step)
         next_time = min(due)
-        # Also step on the tick before: a shifted connection reads it, and mosaik keeps no older.
-        if self._timing.early and next_time - 1 > time:
+        ends_interval = next_time % self._timing.to_step == 0
+        if self._timing.early and ends_interval and next_time - 1 > time:
             next_time -= 1
         return next_time
 
-    def bundle(self, only_fresh: bool = False) -> list[tuple[list[str], list[Any]]]:
-        """For each batch, its entities and what they send. `only_fresh` keeps those just begun."""
+    def bundle(self, only_fresh: bool = False) -> Bundle:
+        """What all send that have had a value. `only_fresh` keeps those whose step has just begun."""
         return [
             (batch.eids, batch.forecast() if batch.treatment.horizon else batch.sent)
             for batch in self._batches
@@ -128,15 +151,17 @@ class Resampler(mosaik_api_v3.Simulator):
 
     def get_data(self, outputs: dict[str, list[str]]) -> Any:
         asked = {attr for attrs in outputs.values() for attr in attrs}
+        self._asked |= asked
         data = self._by_entity(asked) if asked - _BUNDLES else {eid: {} for eid in outputs}
         if len(outputs) == len(data) and asked == {"value"}:
             return data
         for eid, attrs in outputs.items() if asked & _BUNDLES else ():
             if "all_values" in attrs:
                 idle = [[s.idle] if s.treatment.horizon else s.idle for s in self._waiting.values()]
-                data[eid]["all_values"] = [*self.bundle(), (list(self._waiting), idle)]
+                now = [*self.bundle(), (list(self._waiting), idle)]
+                data[eid]["all_values"] = [*self._earlier, (self._time, now)]
             if "all_events" in attrs and (events := self.bundle(only_fresh=True)):
-                data[eid]["all_events"] = events
+                data[eid]["all_events"] = [(self._time, events)]
         return {e: {a: data[e][a] for a in attrs if a in data[e]} for e, attrs in outputs.items()}
 
     def _by_entity(self, asked: set[str]) -> dict[str, dict[str, Any]]:

@@ -27,7 +27,7 @@ class Up(EntityBatch):
     ) -> None:
         super().__init__(members, timing, origin)
         treatment = self.treatment
-        self._foreseen, self._guided = foreseen, guided
+        self._foreseen, self.guided = foreseen, guided
         self.settled = foreseen or guided
         if guided and not treatment.model.takes_guides:
             self.inbox.time = origin
@@ -84,7 +84,7 @@ class Up(EntityBatch):
         self.fresh = not rest and part % self._parts == 0
         if not rest:
             interval, self._at = divmod(part, timing.factor)
-            if self._guided and (guides := self.inbox.guides(inputs)).size:
+            if self.guided and (guides := self.inbox.guides(inputs)).size:
                 into_interval = timing.factor // 2 if self.treatment.centred else 0
                 self._stream.put_guides(part + into_interval - self.treatment.late, guides)
             if self._at == 0:

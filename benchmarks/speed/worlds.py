@@ -81,7 +81,7 @@ def run_world(between: str, entities: int, hours: int, down: bool = False, **opt
         loads = world.start("LoadSource", step_size=steps["from_step"]).Load.create(entities)
         buses = world.start("Sink", step_size=steps["to_step"]).Bus.create(entities)
         if between == "connect":
-            connect(world, loads, buses, "value", **steps, **options)
+            connect(world, loads, buses, "value", **steps, kind="mean", **options)
         else:
             own: Any = {"step_size": 900} if between == "PassThrough" else steps
             middles = world.start(between, **own).Series.create(entities, **options)

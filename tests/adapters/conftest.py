@@ -39,7 +39,7 @@ class Script(mosaik_api_v3.Simulator):
         times = [t for attrs in self.sends.values() for sent in attrs.values() for t in sent]
         return min(
             (t for t in times if t > time),
-            default=None if self.meta["type"] != "time-based" else 10**9,
+            default=None if self.meta["type"] != "time-based" else max_advance + 1,
         )
 
     def get_data(self, outputs):

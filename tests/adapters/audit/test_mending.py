@@ -50,7 +50,8 @@ def test_the_first_rule_that_fits_decides_and_an_audit_sees_the_result(bench):
     assert list(audit.links().energy_error_percent) == [0, 0]
 
 
-def test_a_shifted_link_keeps_its_initial_data_and_its_energy(bench):
+def test_a_shifted_link_keeps_its_initial_data_and_its_energy(make_bench):
+    bench = make_bench()
     with mend([Rule("*", kind="sum", **UP)]):
         got = plain(bench, [2, 6, 3], UP, 8100, time_shifted=True, initial_data={"a": 7})
     assert_allclose([got[0], sum(got[1:5]), sum(got[5:])], [7, 2, 6])

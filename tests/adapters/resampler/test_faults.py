@@ -211,6 +211,7 @@ def test_in_another_process(far):
 def test_a_fault_in_another_process_ends_the_run(far):
     done = run_world(far, '[2, "broken"]')
     assert done.returncode != 0
-    assert "At time 3600" in done.stderr
-    assert "'broken'" in done.stderr
+    if "cmd" in far or not BEFORE_3_3:  # mosaik 3.2 cannot be told the message
+        assert "At time 3600" in done.stderr
+        assert "'broken'" in done.stderr
     assert not done.stdout

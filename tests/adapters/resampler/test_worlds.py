@@ -117,6 +117,16 @@ def test_the_destination_sees_the_source_s_id(bench, type):
     assert bench.world.entity_graph.has_edge(source.full_id, sink.full_id)
 
 
+@pytest.mark.parametrize("steps", [UP, DOWN])
+def test_a_returned_series_can_be_connected_further(bench, steps):
+    source = bench.source(range(99), steps["from_step"])
+    sinks = [bench.sink(steps["to_step"]), bench.sink(steps["to_step"])]
+    (series,) = connect(bench.world, source, sinks[0], "a", **steps)
+    bench.world.connect(series, sinks[1], ("value", "a"))
+    bench.run(5 * 3600)
+    assert bench.got(sinks[1]) == bench.got(sinks[0])
+
+
 def test_a_plain_link_into_the_same_input_stays_apart(bench):
     source, sink = bench.source([2, 6], b=[10]), bench.sink()
     connect(bench.world, source, sink, "a", method="hold", **UP)
