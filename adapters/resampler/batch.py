@@ -26,6 +26,7 @@ class EntityBatch:
         self.rules = Rules(
             self.treatment.kind, np.array([m.bounds for m in members]), self.treatment.conserve
         )
+        self._bounded = bool(np.isfinite(self.rules.bounds).any())
         self.inbox = Inbox(members)
         self.sent: list[float | None] = [member.idle for member in members]
         self.held = self.inbox.values  # the source's values before this step
@@ -102,8 +103,7 @@ class EntityBatch:
         )
 
     def check_bounds(self, values: Array, parts: float) -> None:
-        outside = outside_bounds(values, parts, self.rules)
-        if outside.any():
+        if self._bounded and (outside := outside_bounds(values, parts, self.rules)).any():
             row, column = np.argwhere(outside)[0]
             self.inbox.refuse(
                 row,

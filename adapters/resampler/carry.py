@@ -63,6 +63,6 @@ class Carry:
         weights = np.linalg.solve(matrix, self.moment[..., None])[..., 0]
         guess = newest + (weights * pulls).sum(1) + REPAID_SHARE * self.owed
         # A source at rest, such as PV at night, needs no guess: the account is closed at once.
-        at_rest = np.isclose(newest, self.last, rtol=1e-12, atol=0)
+        at_rest = np.abs(newest - self.last) <= 1e-12 * np.abs(newest)
         sent = np.where(at_rest, newest + self.owed, guess).clip(low, high)
         return replace(self, sent=sent, newest=newest, pulls=pulls)

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.stats import gmean
 
 from finestep.adapters import Resampler
 from finestep.resamplers.core import Array, rmse, track
@@ -27,14 +28,14 @@ def run(setting: Setting) -> dict[str, pd.DataFrame]:
             count = min(len(frame) // factor, most)
             fine = frame.to_numpy(float).T[:, : count * factor].reshape(-1, count, factor)
             rows += [{"family": family, **row} for row in scores(fine)]
-    ratios = pd.DataFrame(rows)
+    ratios = pd.DataFrame(rows).round(9)
     by_family = ratios.groupby(["way", "family"], sort=False).agg(
-        rmse_ratio=("rmse_ratio", _geometric_mean),
+        rmse_ratio=("rmse_ratio", gmean),
         drift_intervals=("drift_intervals", "median"),
         energy_error_percent=("energy_error_percent", "max"),
     )
     overall = by_family.groupby("way", sort=False).agg(
-        {"rmse_ratio": _geometric_mean, "drift_intervals": "median", "energy_error_percent": "max"}
+        {"rmse_ratio": gmean, "drift_intervals": "median", "energy_error_percent": "max"}
     )
     return {"downsampling": overall.reset_index(), "downsampling_families": by_family.reset_index()}
 
@@ -85,7 +86,3 @@ def sent(values: Array, factor: int, history: Array | None = None, **options: An
             ((_, batch),) = resampler.bundle()
             got.append(batch)
     return np.array(got).T
-
-
-def _geometric_mean(ratios: pd.Series) -> float:
-    return float(np.exp(np.log(ratios.clip(lower=1e-300)).mean()))
