@@ -32,11 +32,13 @@ TABLES = {
     "gat_time": "gat.default:training_time",
     "csdi": "gat.diffusion:run",
     "gaps": "gaps:run",
+    "known": "known:run",
     "vehicle": "unet.vehicle:run",
     "converter": "unet.converter:run",
     "speed": "speed:run",
     "downsampling": "downsampling:run",
     "audit": "audit:run",
+    "overhead": "audit.overhead:run",
 }
 
 

@@ -142,7 +142,7 @@ class Resampler(mosaik_api_v3.Simulator):
         return next_time
 
     def bundle(self, only_fresh: bool = False) -> Bundle:
-        """What all send that have had a value. `only_fresh` keeps those whose step has just begun."""
+        """Of all that have had a value. `only_fresh` keeps those whose step has just begun."""
         return [
             (batch.eids, batch.forecast() if batch.treatment.horizon else batch.sent)
             for batch in self._batches

@@ -48,9 +48,13 @@ class FileSource(mosaik_api_v3.Simulator):
         """
         if path is None:
             raise InputError(f"{sid} needs its file. Give it as path=...")
+        known = [
+            name for name in inspect.signature(read_series).parameters if name != "any_spacing"
+        ]
         for name in options:
-            check_choice("parameter", name, list(inspect.signature(read_series).parameters))
+            check_choice("parameter", name, known)
         check_count("horizon", horizon)
+        options.setdefault("default_kind", "mean")  # it passes means and totals on alike
         reading = read_series(path, **options)
         reading = (reading.differences() if differences else reading).relabelled("start")
         if fill:

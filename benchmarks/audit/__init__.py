@@ -88,7 +88,7 @@ def measure(world: World, folder: Path, days: int, repeats: int) -> dict[str, An
 
 
 def _cpu_seconds(arguments: Sequence[str], folder: Path) -> float:
-    # MIDAS keeps files in the user's folders, and the order of mosaik's sets decides sums' last bits.
+    # MIDAS keeps files in the user's folders, and the order of mosaik's sets decides last bits.
     own = dict.fromkeys(("XDG_CONFIG_HOME", "XDG_DATA_HOME"), str(folder)) | {"PYTHONHASHSEED": "0"}
     before = os.times()
     done = subprocess.run(

@@ -72,15 +72,20 @@ class TimedResampler(Resampler):
         return self._timed("get_data", *args, **params)
 
 
-def run_world(between: str, entities: int, hours: int, down: bool = False, **options: Any) -> None:
-    """`between` is a simulator of this module, or "connect". `options` are those of `Series`."""
+def run_world(
+    between: str | None, entities: int, hours: int, down: bool = False, **options: Any
+) -> None:
+    """`between` is a simulator of this module, "connect" or None. `options` are for `Series`."""
     names = ("LoadSource", "Sink", "PassThrough", "Resampler", "TimedResampler")
     config: Any = {name: {"python": f"{__name__}:{name}"} for name in names}
     steps: Any = {"from_step": 900 if down else 3600, "to_step": 3600 if down else 900}
     with quiet_world(config) as world:
         loads = world.start("LoadSource", step_size=steps["from_step"]).Load.create(entities)
         buses = world.start("Sink", step_size=steps["to_step"]).Bus.create(entities)
-        if between == "connect":
+        if between is None:
+            for load, bus in zip(loads, buses, strict=True):
+                world.connect(load, bus, "value")
+        elif between == "connect":
             connect(world, loads, buses, "value", **steps, kind="mean", **options)
         else:
             own: Any = {"step_size": 900} if between == "PassThrough" else steps

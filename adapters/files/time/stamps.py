@@ -25,6 +25,7 @@ from ..table.spelling import (
     as_strings,
     distinct,
     filled,
+    iso_times,
     matches,
     mostly,
     sample,
@@ -34,6 +35,10 @@ from .zones import offset_ns, parse_zone
 
 _END = re.compile(r"\b(end|ende|ending|until|to|bis|tot|fin|eind\w*|end(time|date|zeit\w*))\b")
 _START = re.compile(r"\b(start\w*|from|von|anfang|begin\w*|van|début)\b")
+_TITLED_END = re.compile(
+    r"end of (the |each )?(period|interval|hour)|(period|interval|hour)[ -]ending|intervallende",
+    re.I,
+)
 _PERIOD = re.compile(r"\b(hour|hours|hr|hh|he|stunde|uur|h?ora|heure|period|periode?|time)\b")
 _FIELDS = {
     "year": "year|yyyy|yr|jahr",
@@ -90,11 +95,32 @@ def read_stamps(sheet: Sheet, column: str | None, day_first: bool | None) -> Sta
     named = {_label(used) for used in stamps.columns}
     spans = stamps.spans or ("end" not in named and "end" in map(_label, others))
     label = "start" if spans else "end" if "end" in named else stamps.label or _label(name)
+    if label is None and any(_TITLED_END.search(" ".join(row)) for row in sheet.titles):
+        label = "end"
     zones = [n for n in few if re.fullmatch(r"(time ?zone|zeitzone|tz)\b.*", words(n))]
     said = [*stamps.columns, *(sheet.about.get(used, "") for used in stamps.columns), stamps.said]
     said += [text for zone in zones[:1] for text in distinct(sheet.cells[zone])[0][:2]]
-    columns = stamps.columns + others + zones
+    fields = [n for n in few if re.fullmatch("|".join(_FIELDS.values()), words(n))]
+    fields = [n for n in fields if n not in stamps.columns and mostly(few[n], r"\d{1,4}")]
+    columns = stamps.columns + others + zones + (fields if len(fields) > 2 else [])
     return replace(stamps, columns=columns, label=label, spans=spans, said=" ".join(said))
+
+
+def stated_spans(
+    sheet: Sheet, stamps: Stamps, day_first: bool | None
+) -> tuple[Array, Array] | None:
+    """Each row's start and end on the file's clock, where both are whole stamps."""
+    if not stamps.spans:
+        return None
+    cells = next((sheet.cells[name] for name in stamps.columns if _label(name) == "end"), None)
+    if cells is None:
+        starts = as_strings(sheet.cells[stamps.columns[0]])
+        cells = pc.replace_substring_regex(starts, r"^.*?\d(\s+([-–]|to|bis)\s+|/(\d{4}-))", r"\3")
+    if not matches(as_strings(cells), STAMP).all():
+        return None
+    return stamps.wall, _from_text(
+        replace(sheet, cells={"end": cells}), "end", None, day_first
+    ).wall
 
 
 def _like(few: dict[str, pa.Array], pattern: str) -> list[str]:
@@ -122,7 +148,7 @@ def _from_text(
         offsets = None if zone is None else np.zeros(len(times), np.int64)
         return Stamps(times.astype("M8[ns]").view(np.int64), [name], offsets, zone)
     cells = as_strings(cells)
-    if (wall := _plain_iso(cells)) is not None and (wall % DAY_NS).any():
+    if (wall := iso_times(cells)) is not None and (wall % DAY_NS).any():
         clocks = closing_midnights(wall - wall % DAY_NS, wall % DAY_NS)
         label = "end" if (clocks == DAY_NS).any() else None
         return Stamps(wall - wall % DAY_NS + clocks, [name], label=label)
@@ -158,14 +184,6 @@ def _from_text(
     label = "end" if (clocks == DAY_NS).any() else None
     stamps = Stamps(readings[0] + clocks, used, offsets, label=label, spans=spans, said=said)
     return stamps if clocks.any() else _with_periods(sheet, stamps)
-
-
-def _plain_iso(cells: pa.Array) -> Array | None:
-    """The commonest spelling, by a parser that is twenty times faster."""
-    try:
-        return cells.cast(pa.timestamp("ns")).to_numpy().view(np.int64)
-    except pa.ArrowInvalid:
-        return None
 
 
 def _parts(sheet: Sheet, name: str, pattern: str) -> dict[str, pa.Array]:
@@ -226,6 +244,8 @@ def _from_numbers(sheet: Sheet, chosen: list[str]) -> Stamps:
     }
     if {"year", "month", "day"} <= set(fields):
         return _from_fields(sheet, fields)
+    if "year" in fields and (counted := [name for name in names if words(name) == "doy"]):
+        return _from_day_of_year(sheet, fields["year"], counted[0], fields.get("hour"))
     named = chosen or [name for name in names if TIME_NAME.search(name)]
     for name in named or names[:1]:
         if not is_numeric(sheet.cells[name], ()):
@@ -256,3 +276,16 @@ def _from_fields(sheet: Sheet, fields: dict[str, str]) -> Stamps:
     _check(sheet, fields["day"], index.isna())
     label = "end" if np.max(parts.get("hour", 0)) == 24 else None
     return Stamps(nanoseconds(index), list(fields.values()), label=label)
+
+
+def _from_day_of_year(sheet: Sheet, year: str, day: str, hour: str | None) -> Stamps:
+    years = _whole_numbers(sheet, year, YEARS[1])
+    _check(sheet, year, years < YEARS[0])
+    wall = (years - 1970).astype("M8[Y]").astype("M8[ns]").view(np.int64)
+    wall += (_whole_numbers(sheet, day, 366) - 1) * DAY_NS
+    if hour is None:
+        return Stamps(wall, [year, day])
+    hours = _whole_numbers(sheet, hour, 24)
+    return Stamps(
+        wall + hours * HOUR_NS, [year, day, hour], label="end" if hours.max() == 24 else None
+    )

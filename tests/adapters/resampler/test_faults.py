@@ -19,7 +19,7 @@ UP = {"from_step": 3600, "to_step": 900}
     ("options", "message"),
     [
         ({"method": "splin"}, r"time-based1-0\.thing0\.a.*Did you mean 'spline'"),
-        ({"method": "gat"}, r"thing0\.a.*Fit it on earlier data"),
+        pytest.param({"method": "gat"}, r"thing0\.a.*Fit it on earlier data", id="gat"),
         ({"method": "lost.safetensors"}, r"thing0\.a.*no model file"),
         ({"kind": "kwh"}, r"thing0\.a.*Unknown kind"),
         ({"kind": {"c": "sum"}}, r"source attribute in `kind` 'c'"),

@@ -3,6 +3,7 @@
 import asyncio
 
 import mosaik
+import mosaik_api_v3
 import pytest
 from numpy.testing import assert_allclose
 
@@ -158,3 +159,35 @@ def test_an_async_world(make_bench, awaited):
     else:
         with pytest.raises(InputError, match="await connect"):
             asyncio.run(run())
+
+
+class Iterating(mosaik_api_v3.Simulator):
+    """Sends 4 at each hour. Whatever then wakes it at the same time makes that 8."""
+
+    def __init__(self):
+        model = {"public": True, "params": [], "attrs": ["a", "b"], "trigger": ["b"]}
+        super().__init__({"api_version": "3.0", "type": "hybrid", "models": {"Thing": model}})
+        self.time = None
+
+    def create(self, num, model):
+        return [{"eid": "thing", "type": model}]
+
+    def step(self, time, inputs, max_advance):
+        self.value, self.time = 8 if time == self.time else 4, time
+        return time + 3600 - time % 3600
+
+    def get_data(self, outputs):
+        return {"thing": {"a": self.value}}
+
+
+@with_groups
+def test_a_same_time_loop_hands_on_its_last_value(bench, monkeypatch):
+    monkeypatch.setattr("scripted.Iterating", Iterating, raising=False)
+    bench.world.sim_config["Iterating"] = {"python": "scripted:Iterating"}
+    with bench.world.group():
+        source = bench.world.start("Iterating").Thing()
+        waker, sink = bench.source([1, 1], type="event-based"), bench.sink(None, "event-based")
+    bench.world.connect(waker, source, ("a", "b"), weak=True)
+    connect(bench.world, source, sink, "a", kind="sum", method="hold", **UP)
+    bench.run(7200)
+    assert bench.got(sink) == [2] * 8
