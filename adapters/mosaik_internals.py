@@ -204,7 +204,10 @@ class Link:
 
 @contextmanager
 def before_each_run(prepare: Callable[[list[Link], int, float], None]) -> Iterator[None]:
-    """Call `prepare(links, until, seconds per tick)` whenever a world is about to run."""
+    """Call `prepare(links, until, seconds per tick)` whenever a world is about to run.
+
+    Links into or out of a Resampler are left out: they have been seen to.
+    """
     links: dict[object, list[Link]] = {}
     plain_run = _CORE_WORLD.run
 
@@ -213,7 +216,8 @@ def before_each_run(prepare: Callable[[list[Link], int, float], None]) -> Iterat
         return plain_run(world, until, *arguments, **named)
 
     def note(world: object, link: Link) -> None:
-        links.setdefault(world, []).append(link)
+        if not (tap_of(link.source).is_resampler or tap_of(link.destination).is_resampler):
+            links.setdefault(world, []).append(link)
 
     name, noting = ("connect", _noting_3_2) if BEFORE_3_3 else ("connect_one", _noting)
     with patch.object(_CORE_WORLD, name, noting(note)), patch.object(_CORE_WORLD, "run", run):

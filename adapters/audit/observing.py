@@ -44,8 +44,7 @@ def observe() -> Iterator[Audit]:
         audit.worlds += 1
         alike: dict[tuple[str, ...], dict[tuple[str, str], Link]] = defaultdict(dict)
         for link in links:
-            if not (tap_of(link.source).is_resampler or tap_of(link.destination).is_resampler):
-                alike[names_of(link)][link.source.eid, link.destination.eid] = link
+            alike[names_of(link)][link.source.eid, link.destination.eid] = link
         for group in alike.values():
             audit.observed.append(_watch(list(group.values()), audit.worlds, until, tick_s))
 

@@ -26,7 +26,7 @@ class Rule:
         from_step: The source's step, in mosaik time.
         to_step: The destination's step.
         kind: Without one, the attributes' names decide.
-        method: Without one, "auto" upsamples and "carry" downsamples.
+        method: As for `connect`, but "auto", the default, downsamples with "carry".
         options: Further ones of `connect`, such as start, seed, label and bounds.
         world: Only for this one of several worlds; 1 is the first that runs.
         leave_alone: Keep the links as they are, and from all later rules.
@@ -84,7 +84,9 @@ class Rule:
     def series_options(self, kind_by_name: str) -> dict[str, Any]:
         """The parameters of a link's Series entity. At a gap, the link stays as it was."""
         down = (self.to_step or 0) > (self.from_step or 0)
-        usual = CARRY if down and not self.options.get("ahead") else "auto"
+        method = self.method or "auto"
+        if method == "auto" and down and not self.options.get("ahead"):
+            method = CARRY  # no loop needs closing here, which is why `connect` waits
         options = {name: value for name, value in self.options.items() if name != "start"}
-        chosen = {"kind": self.kind or kind_by_name, "method": self.method or usual}
+        chosen = {"kind": self.kind or kind_by_name, "method": method}
         return {"gaps": "none"} | options | chosen

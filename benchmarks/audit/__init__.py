@@ -49,7 +49,7 @@ def run(setting: Setting) -> dict[str, pd.DataFrame]:
             "The table audit needs mosaik-heatpump, whose pins clash with finestep's. Run "
             "pip install --no-deps mosaik-heatpump==1.0.2."
         )
-    days, repeats = setting.pick((1, 1), (7, 3), (28, 3))
+    days, repeats = setting.pick((1, 1), (2, 3), (28, 3))
     rows = []
     for name, world in WORLDS.items():
         with TemporaryDirectory() as folder:
