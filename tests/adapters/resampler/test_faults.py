@@ -161,7 +161,7 @@ config = {
     "Far": json.loads(sys.argv[1]),
 }
 quiet = {"skip_greetings": True} if hasattr(mosaik.World, "group") else {}
-world = mosaik.World(config, **quiet)
+world = mosaik.World(config, {"start_timeout": 60}, **quiet)
 source = world.start("Source", step_size=3600).Profile(values=json.loads(sys.argv[2]))
 collector = world.start("Collector")
 connect(world, source, collector.Table(), "value", from_step=3600, to_step=900, simulator="Far")
