@@ -21,6 +21,9 @@ from ..setting import Setting
 from . import inputs
 
 _FINESTEP = ["-m", "finestep.adapters.cli"]
+# MIDAS's store queues one dictionary that it goes on changing. Once the pipe to its writer is full,
+# rows get later values, by the machine's load. These first rows always fit into the pipe.
+_SAFE_MIDAS_ROWS = 12
 
 
 @dataclass(frozen=True)
@@ -108,9 +111,8 @@ def _take_results(folder: Path) -> dict[str, Array]:
 
     (path,) = folder.glob("results.*")
     if path.suffix == ".csv":
-        series = {
-            name: c.to_numpy() for name, c in pd.read_csv(path).select_dtypes("number").items()
-        }
+        table = pd.read_csv(path, nrows=_SAFE_MIDAS_ROWS).select_dtypes("number")
+        series = {name: column.to_numpy() for name, column in table.items()}
     else:
         with h5py.File(path) as file:
             series = {
