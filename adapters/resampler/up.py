@@ -15,6 +15,8 @@ _REPEATS = 5000  # of a constant that are worth keeping as history
 
 
 class Up(EntityBatch):
+    undone = ("sent", "_owed", "_since_sent", "_second_half")
+
     def __init__(
         self,
         members: Sequence[SeriesSettings],
@@ -25,7 +27,7 @@ class Up(EntityBatch):
     ) -> None:
         super().__init__(members, timing, origin)
         treatment = self.treatment
-        self._foreseen, self._guided = foreseen, guided
+        self._foreseen, self.guided = foreseen, guided
         self.settled = foreseen or guided
         if guided and not treatment.model.takes_guides:
             self.inbox.time = origin
@@ -73,8 +75,8 @@ class Up(EntityBatch):
         if history.size:
             self._stream.put(self._oldest, history)
 
-    def step(self, time: int, inputs: Inputs, source_stepped: bool | None) -> int:
-        timing, held = self.timing, self.inbox.values
+    def advance(self, time: int, inputs: Inputs, source_stepped: bool | None) -> int:
+        timing, held = self.timing, self.held
         if self.watch(time, inputs, source_stepped, strict=True):
             repeats = min((time - self.origin) // timing.from_step + 1, _REPEATS)
             self._begin(time, np.hstack([self._history, np.tile(held[:, None], repeats)]))
@@ -82,7 +84,7 @@ class Up(EntityBatch):
         self.fresh = not rest and part % self._parts == 0
         if not rest:
             interval, self._at = divmod(part, timing.factor)
-            if self._guided and (guides := self.inbox.guides(inputs)).size:
+            if self.guided and (guides := self.inbox.guides(inputs)).size:
                 into_interval = timing.factor // 2 if self.treatment.centred else 0
                 self._stream.put_guides(part + into_interval - self.treatment.late, guides)
             if self._at == 0:

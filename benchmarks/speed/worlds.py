@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any, ClassVar
 
-import mosaik
 import numpy as np
 
 from finestep.adapters import connect
+from finestep.adapters.mosaik_internals import quiet_world
 from finestep.adapters.resampler.simulator import Resampler
 from finestep.adapters.simulators.base import Inputs, Stepped
 from finestep.resamplers import METHODS
@@ -72,16 +72,21 @@ class TimedResampler(Resampler):
         return self._timed("get_data", *args, **params)
 
 
-def run_world(between: str, entities: int, hours: int, down: bool = False, **options: Any) -> None:
-    """`between` is a simulator of this module, or "connect". `options` are those of `Series`."""
+def run_world(
+    between: str | None, entities: int, hours: int, down: bool = False, **options: Any
+) -> None:
+    """`between` is a simulator of this module, "connect" or None. `options` are for `Series`."""
     names = ("LoadSource", "Sink", "PassThrough", "Resampler", "TimedResampler")
     config: Any = {name: {"python": f"{__name__}:{name}"} for name in names}
     steps: Any = {"from_step": 900 if down else 3600, "to_step": 3600 if down else 900}
-    with mosaik.World(config, skip_greetings=True, configure_logging=False) as world:
+    with quiet_world(config) as world:
         loads = world.start("LoadSource", step_size=steps["from_step"]).Load.create(entities)
         buses = world.start("Sink", step_size=steps["to_step"]).Bus.create(entities)
-        if between == "connect":
-            connect(world, loads, buses, "value", **steps, **options)
+        if between is None:
+            for load, bus in zip(loads, buses, strict=True):
+                world.connect(load, bus, "value")
+        elif between == "connect":
+            connect(world, loads, buses, "value", **steps, kind="mean", **options)
         else:
             own: Any = {"step_size": 900} if between == "PassThrough" else steps
             middles = world.start(between, **own).Series.create(entities, **options)
