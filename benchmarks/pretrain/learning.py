@@ -2,15 +2,20 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import pairwise
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
-from finestep.resamplers.learning import Objective, train
+from finestep.resamplers.core import Array
+from finestep.resamplers.learning import Objective, seeded, train
 from finestep.resamplers.upsamplers.shipped import LATENT, PROPOSALS, QUANTILES, SETTINGS, SHAPES
 
-from .examples import RUN, Examples, Slot
+from ..setting import Setting
+from .corpus import Corpus
+from .examples import RUN, Examples, Slot, of_intervals, of_ranges, posed
 from .losses import Batch, Weights, draw_loss, guess_loss, guide_loss, range_loss
 
 _CONTEXT = 64  # numbers that all draws of an interval share
@@ -46,6 +51,31 @@ STAGES = {
     ),
     "guide": Stage("guided", (96, 64, 1 + PROPOSALS), guide_loss, 20_000, 256),
 }
+
+SAMPLES = {"ranges": 6000, "intervals": 9000, "guided": 2000}
+
+
+def train_all(setting: Setting, seed: int) -> dict[str, Array]:
+    """The weights of all stages."""
+    share = setting.pick(0.002, 1, 1)
+    corpus = Corpus(setting)
+    weights: Weights = {}
+    arrays: dict[str, Array] = {}
+
+    @lru_cache(maxsize=1)
+    def examples(sort: str) -> dict[Slot, Examples]:
+        rng = np.random.default_rng([seed, list(SAMPLES).index(sort)])
+        tasks = posed(corpus, rng, max(4, round(SAMPLES[sort] * share)), sort == "guided")
+        return of_ranges(tasks, rng) if sort == "ranges" else of_intervals(tasks, rng, arrays)
+
+    torch.set_num_threads(1)  # the same sums on any number of cores
+    for name, stage in STAGES.items():
+        with seeded(seed):
+            own, loss = learn(name, weights, examples(stage.examples), share)
+        weights |= own
+        arrays |= {key: value.numpy() for key, value in own.items()}
+        print(f"{name}: training loss {loss:.4f}", flush=True)
+    return arrays
 
 
 def learn(
