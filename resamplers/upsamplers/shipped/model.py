@@ -27,7 +27,8 @@ from .sharing import with_common_noise
 
 WEIGHTS_PATH = Path(__file__).with_name("weights.safetensors")
 # On series that the network has not seen, its draws are this much too narrow (validation data).
-_SPREAD = 1.08
+_SPREAD = 1.1
+_DRAW_WEIGHTS_IN_FORMAT_1 = 82_105
 _ROUGHNESSES = 2.0 ** (np.arange(-16, 11) / 6)
 
 
@@ -152,6 +153,9 @@ class Auto(Model):
             for name, each in tensors.items()
             if not name.startswith(("mood.", "texture."))
         }
+        dropped = [each for name, each in tensors.items() if name not in kept]
+        if sum(each.size for each in dropped if each.ndim == 2) != _DRAW_WEIGHTS_IN_FORMAT_1:
+            raise ValueError("its tensors do not fit the networks")
         for name in ("guess.first.weight", "guess.filters.weight"):
             added = shipped[name].shape[1] - kept[name].shape[1]
             kept[name] = np.pad(kept[name], [(0, 0), (0, added)])
