@@ -11,7 +11,8 @@ import pandas as pd
 from finestep.adapters import connect
 from finestep.scenarios.examples.village import start_grid
 
-START, HOURS = "2024-06-01 00:00:00", 24
+# Two days: on the first, every rise is a new high, and is held.
+START, HOURS = "2024-06-01 00:00:00", 48
 SIM_CONFIG: Any = {
     "CSV": {"python": "mosaik_csv:CSV"},
     "PV": {"python": "mosaik_components.pv.pvsimulator:PVSimulator"},
@@ -21,7 +22,7 @@ SIM_CONFIG: Any = {
 
 
 def made_up_hours() -> pd.DataFrame:
-    hour = np.arange(HOURS) + 0.5
+    hour = np.arange(HOURS) % 24 + 0.5
     columns = {
         "load_mw": 0.01 + 0.02 * np.exp(-(((hour - 19) / 2) ** 2)),
         "dni_wm2": 800 * np.sin(np.pi * (hour - 5) / 14).clip(0),
@@ -56,7 +57,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         hourly.to_csv(file := Path(folder, "hours.csv"))
         quarters = run(file)
-    print(quarters.iloc[68:80].sort_index(axis=1).to_string())
+    print(quarters.iloc[164:176].sort_index(axis=1).to_string())
     print(
         f"Load: {hourly.load_mw.sum():.6f} MWh by hour, {quarters.load_mw.sum() / 4:.6f} by quarter"
     )

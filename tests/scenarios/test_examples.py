@@ -10,7 +10,7 @@ def test_other_peoples_simulators_get_each_hours_energy(tmp_path):
     quarters = csv_to_grid.run(tmp_path / "hours.csv")
     on_bus_mw = (quarters.bus_mw + quarters.pv_mw).to_numpy().reshape(-1, 4)
     assert_allclose(on_bus_mw.mean(1), hours.load_mw, rtol=1e-9)
-    assert on_bus_mw[17, 3] > 1.05 * on_bus_mw[17, 0]  # it rises towards the evening
+    assert on_bus_mw[41, 3] > 1.05 * on_bus_mw[41, 0]  # it rises towards the second evening
     assert quarters.pv_mw.max() > 0.01
 
 

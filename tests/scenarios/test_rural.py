@@ -37,7 +37,9 @@ def test_the_figures_of_an_independent_loop(week):
 
 def test_the_world_upsamples_as_the_library_does(week):
     case = rural_case()
-    expected = upsample(hourly_profiles(case), "15min") @ case.feeder.by_bus("p_kw").sum(axis=1)
+    hours = hourly_profiles(case)
+    hours = pd.concat([hours, hours.iloc[-24:].shift(freq="24h")])  # as the world's horizon needs
+    expected = upsample(hours, "15min") @ case.feeder.by_bus("p_kw").sum(axis=1)
     assert_allclose(residual_kw(week["auto"], "study"), expected[case.index], atol=1e-3)
 
 
