@@ -19,6 +19,7 @@ _HARD_MARGIN = 0.01  # up to which values rest on a limit; from twice that on, t
 _TIE = 2e-4  # of the span: a top that is reached again this closely is a rating
 _SMOOTH = (0.25, 0.35)  # a series less rough than this has no kink, and so has met no limit
 _TELLING_BLOCKS = (5, 14)  # of past values, between which a margin fades in
+_DOUBTFUL_GAP = 0.5  # of the span: between the two limits, of which draws then get half
 _AHEAD = 6  # intervals whose values widen the limits, with a finite look-ahead
 
 
@@ -98,6 +99,21 @@ def _recent_tops(task: Task) -> Array:
 def widened(limits: Limits, beyond: Array) -> Limits:
     """With each end moved out by `beyond` (2, series, wanted)."""
     return replace(limits, of_guess=limits.of_guess + beyond, of_draws=limits.of_draws + beyond)
+
+
+def with_caution(limits: Limits, step_s: float) -> Limits:
+    """Below an hour, with the draws' limit nearer to the best guess's where the two are far apart.
+
+    Such short means already show most of an appliance's power, and the network allows too much.
+    """
+    if step_s >= 3600:
+        return limits
+    with np.errstate(invalid="ignore"):
+        gap = np.nan_to_num(limits.of_draws - limits.of_guess)
+    doubt = gap / (gap + _DOUBTFUL_GAP * limits.span + 1e-300)
+    return replace(
+        limits, of_draws=limits.of_draws - gap * doubt * np.interp(step_s, (900, 3600), (1, 0))
+    )
 
 
 def share_that_fits(peaks: Any, room: Any, hard: Any) -> Any:

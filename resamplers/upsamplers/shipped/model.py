@@ -21,7 +21,7 @@ from .daily_guides import follow_guide
 from .drawing import MOST_POINTS, draw_detail, noise_width, shapes_of, switched
 from .features import Features, baseline, describe
 from .guidance import propose, weigh
-from .limits import Limits, find_limits, share_that_fits, widened, within
+from .limits import Limits, find_limits, share_that_fits, widened, with_caution, within
 from .network import Weights
 from .sharing import with_common_noise
 
@@ -175,7 +175,7 @@ class Realistic(Auto):
 
     def __call__(self, task: Task) -> Array:
         guess = self.best_guess(task)
-        limits, level = guess.limits, task.present
+        limits, level = with_caution(guess.limits, task.step_s), task.present
         detail = self._unaided_detail(task, guess)
         unit = np.abs(guess.features.change).ravel() + 1e-300
         room = (limits.of_draws - np.array([level, -level])).reshape(2, -1) / unit

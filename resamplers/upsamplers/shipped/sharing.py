@@ -18,6 +18,7 @@ _WEEK = 7  # blocks after which a finite look-ahead estimates anew
 _MONTH = 28  # blocks that share a daily pattern
 _LONGEST = 2**15  # intervals that are read; more would add only time
 _LEAST_INTERVALS = 12
+_TOGETHER_OVER_CHANCE = 2.5  # standard errors, before a factor that moves all series is believed
 _ITERATIONS = 5
 _SAMPLES_PER_CHANCE = 2.6  # neighbouring fourth differences overlap, and so count as fewer
 # Draws vary in size and are bent, which hides a part of a small correlation. These factors on
@@ -146,7 +147,7 @@ def _factors(detail: Array, count: int, repeats: float) -> Array:
     by_chance = 2 * np.sqrt(series) * chance + series * chance**2 / (own.mean() + 1e-300)
     # Chance rarely moves all series the same way, so such a factor needs less to be believed.
     together = vectors.sum(0) ** 2 / series
-    evidence = np.maximum(sizes / by_chance, sizes * together / (2.5 * chance))
+    evidence = np.maximum(sizes / by_chance, sizes * together / (_TOGETHER_OVER_CHANCE * chance))
     believed = np.nan_to_num(2 * evidence - 1.5).clip(0, 1) * (sizes > 1e-9)
     # What a series shares with itself is not among those products, and is added back.
     with_itself = believed[:, None] * ((vectors**2).T @ vectors**2) * (1 - 1e-6)
