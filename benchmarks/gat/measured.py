@@ -26,16 +26,16 @@ POINTS, FACTOR = 97, 3
 STAND_INS = {
     "WPuQ": (
         "a French and a UK house, 15 to 5 min",
-        ("load_ucihousehold_1min", "load_ideal175_1min"),
+        ("test/load_ucihousehold_1min", "test/load_ideal175_1min"),
         "5min",
     ),
     "PV-Live": ("three other months of PV-Live, 15 to 5 min", IRRADIANCE, "5min"),
     "Wind": (
         "La Haute Borne's turbines, 30 to 10 min",
-        ("wind_lahauteborneturbines_10min",),
+        ("test/wind_lahauteborneturbines_10min",),
         "10min",
     ),
-    "MPVBench": ("AEW's two plants, 45 to 15 min", ("pv_aew_15min",), "15min"),
+    "MPVBench": ("AEW's two plants, 45 to 15 min", ("test/pv_aew_15min",), "15min"),
 }
 
 
@@ -85,7 +85,7 @@ def _runs(setting: Setting) -> pd.DataFrame:
 
 
 def _days(setting: Setting, files: tuple[str, ...], step: str) -> DayWindows:
-    frames = [downsample(setting.measured(f"test/{name}"), step) for name in files]
+    frames = [downsample(setting.measured(name), step) for name in files]
     parts = [
         DayWindows.of(column, FACTOR, POINTS)
         for frame in frames
