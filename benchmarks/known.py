@@ -10,24 +10,13 @@ import pandas as pd
 from finestep.resamplers import downsample, fill_gaps, resample, upsample
 from finestep.resamplers.core import rmse, track
 
+from .accuracy import series
 from .gaps.hiding import cut_gaps
 from .setting import Setting
 
-FAMILIES = {
-    "heat pump": "test/heatpump_sined_15min",
-    "irradiance": "test/irradiance_pvlive202207_1min",
-    "site load": "test/load_aew_15min",
-    "national load": "test/load_entsoedelu_15min",
-    "house load": "test/load_ucihousehold_1min",
-    "site PV": "test/pv_aew_15min",
-    "campus PV": "test/pv_ucsdneighbours_15min",
-    "homes": "test/load_swisshomes_15min",
-    "heat-pump homes": "test/load_swissheatpumphomes_15min",
-    "businesses": "test/load_simbenchcommercial_15min",
-    "chargers": "test/ev_ucsdhopkins_15min",
-    "battery": "test/battery_ucsdcampus_15min",
-    "wind": "test/wind_lahauteborneturbines_10min",
-}
+# One file of each of the accuracy table's families.
+FAMILIES = {family: files[0] for family, files in series.FAMILIES.items()}
+FAMILIES["house load"] = "test/load_ucihousehold_1min"
 METERED = ("site PV", "site load")
 MOST_SERIES = 3  # of a family: its first columns
 GAP_STEPS = 288  # three days of quarter hours

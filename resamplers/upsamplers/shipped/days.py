@@ -42,6 +42,12 @@ def blocks_of(task: Task) -> Array:
     return (task.first + np.arange(task.wanted.start, task.wanted.stop)) // block_size(task.step_s)
 
 
+def all_blocks(task: Task) -> tuple[int, int]:
+    """The first block that the task's values reach into, and the one after the last."""
+    size = block_size(task.step_s)
+    return task.first // size, -(-(task.first + task.values.shape[1]) // size)
+
+
 def step_feature(step_s: float) -> float:
     """Steps past those seen in training count as the nearest seen."""
     return math.log(min(max(step_s, 300), LONGEST_TRAINED_S) / 3600) / 2
@@ -124,8 +130,9 @@ def _block_sums(task: Task, name: str, terms: Terms, start: int, stop: int) -> A
     known_start, known = task.memo.get((name, "sums"), (stop, None))
     known = known[..., start - known_start : stop - known_start] if known_start <= start else None
     fresh = start if known is None else start + known.shape[-1]
-    first = min(max(fresh, task.first // size), stop - 1)
-    last = max(min(stop, -(-(task.first + task.values.shape[1]) // size)), first + 1)
+    data_start, data_stop = all_blocks(task)
+    first = min(max(fresh, data_start), stop - 1)
+    last = max(min(stop, data_stop), first + 1)
     each = terms(first * size - task.first, last * size - task.first)
     each[np.isnan(each)] = 0
     sums = np.zeros((*each.shape[:2], stop - start))

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ...core.task import Array, Task, cut
-from .days import RANGE_BLOCKS, block_size, blocks_of, step_feature
+from .days import RANGE_BLOCKS, all_blocks, block_size, blocks_of, step_feature
 from .network import bounded
 
 _TINY_GAP = 3e-4  # of the span; smaller gaps all count as ties
@@ -35,11 +35,8 @@ class Extremes:
 @np.errstate(divide="ignore", invalid="ignore")
 def describe_extremes(task: Task) -> Extremes:
     """Of the whole series or, with a finite look-ahead, of the blocks before each wanted one."""
-    size = block_size(task.step_s)
     if task.lookahead is None:
-        tops, sums = _by_block(
-            task, task.first // size, -(-(task.first + task.values.shape[1]) // size)
-        )
+        tops, sums = _by_block(task, *all_blocks(task))
         tops, sums = tops[..., None, :], sums.sum(-1, keepdims=True)
     else:
         blocks = blocks_of(task)

@@ -11,7 +11,7 @@ import numpy as np
 
 from ...core.noise import CommonNoise, Noise
 from ...core.task import Array, Task, cut
-from .days import RANGE_BLOCKS, block_size, blocks_of, period
+from .days import RANGE_BLOCKS, all_blocks, block_size, blocks_of, period
 
 FACTORS = 6
 _WEEK = 7  # blocks after which a finite look-ahead estimates anew
@@ -60,7 +60,7 @@ def _spans(task: Task) -> tuple[list[tuple[int, int]], Array]:
     """The blocks (start, stop) that estimates are read from, and which is each interval's."""
     size, blocks = block_size(task.step_s), blocks_of(task)
     if task.lookahead is None:
-        start, stop = task.first // size, -(-(task.first + task.values.shape[1]) // size)
+        start, stop = all_blocks(task)
         return [(start, min(stop, start + max(_LONGEST // size, _MONTH)))], np.zeros(
             len(blocks), int
         )
