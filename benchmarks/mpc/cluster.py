@@ -1,20 +1,16 @@
 """The runs as tasks on Dask. Each is stored as it finishes, so a study resumes where it stopped."""
 
-import logging
-import sys
 import threading
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-import dask
-from dask.system import CPU_COUNT
-from distributed import Client, Future, KilledWorker, LocalCluster, as_completed
+from distributed import Client, Future, KilledWorker, as_completed
 from threadpoolctl import threadpool_limits
 
+from finestep.adapters.cluster import dask_client
 from finestep.resamplers import InputError
 from finestep.resamplers.core import atomic_path, track
 
@@ -24,13 +20,6 @@ from .protocol import Run
 from .record import software
 from .study import Study
 
-_CONFIG = {
-    "distributed.admin.large-graph-warning-threshold": "1GB",  # the profiles travel in the graph
-    "distributed.scheduler.worker-ttl": "1h",  # one solve can hold the interpreter for minutes
-    # Dask's setting makes the allocator return memory at once, which halves torch's speed.
-    "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": None,
-    "distributed.worker.profile.enabled": False,
-}
 # torch's random state belongs to the process, so a worker with several threads uses only one.
 _ONE_AT_A_TIME = threading.Lock()
 
@@ -40,7 +29,7 @@ def execute(study: Study, paths: Mapping[Run, Path], options: StudyOptions) -> d
     waiting = [run for run, path in paths.items() if not path.is_file()]
     if not waiting:
         return {}
-    with _client(options, len(waiting)) as client:
+    with dask_client(options.scheduler, options.workers, len(waiting)) as client:
         errors = _attempt(client, study, {run: paths[run] for run in waiting})
         # Dask blames all tasks that a dying worker held, so each suspect gets a turn alone.
         for run in [run for run, error in errors.items() if isinstance(error, KilledWorker)]:
@@ -115,33 +104,3 @@ def _message(error: BaseException) -> str:
     if isinstance(error, KilledWorker):
         return "Its worker died each time. Check its memory, and that it does not crash."
     return str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
-
-
-@contextmanager
-def _client(options: StudyOptions, runs: int) -> Iterator[Client]:
-    if options.scheduler is not None:
-        try:
-            client = Client(options.scheduler, timeout="10s", set_as_default=False)
-        except (OSError, ValueError) as error:
-            raise InputError(
-                f"No Dask scheduler answers at {options.scheduler}. Start one with "
-                "`dask scheduler`, or leave --scheduler out."
-            ) from error
-        with dask.config.set(_CONFIG), client:
-            if not client.nthreads():
-                print("Waiting for a worker to join the scheduler.", file=sys.stderr)
-            yield client
-        return
-    with (
-        dask.config.set(_CONFIG),
-        LocalCluster(
-            n_workers=min(options.workers or CPU_COUNT, runs),
-            threads_per_worker=1,
-            memory_limit=None,
-            dashboard_address=None,
-            scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
-            silence_logs=logging.CRITICAL,  # failures are reported with their run
-        ) as cluster,
-        Client(cluster, set_as_default=False) as client,
-    ):
-        yield client
