@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .battery import Array, Battery, Plan, grid_power_kw
+from .directions import best_directions
 from .program import Program, compile_problem
 from .solver import Solver
 from .statement import Constraints, ControlDesign, Cost, Statement, state
@@ -80,7 +81,7 @@ class Controller:
             raise ValueError("Give price_eur_kwh to a Controller with priced=True, and only then.")
         given = design.column("stored_kwh")[:, 0] if stored_kwh is None else stored_kwh
         start_kwh = _checked("stored_kwh", given, len(design.batteries), "battery")[:, None]
-        if ((start_kwh < 0) | (start_kwh > self._capacity_kwh)).any():
+        if np.minimum(start_kwh, self._capacity_kwh - start_kwh).min() < 0:
             raise ValueError(f"stored_kwh {given} is not from 0 to the capacity. Check its unit.")
         floor_kwh, ceiling_kwh, shortfall_kwh = self._corridor(start_kwh, final_kwh)
         inputs = {
@@ -99,13 +100,15 @@ class Controller:
         planned_kwh = self._solve(inputs) * self._unit_kwh
 
         # The solver is only nearly feasible. Make the path keep its limits exactly.
-        path = planned_kwh.clip(floor_kwh, ceiling_kwh)
+        path = _within(planned_kwh, floor_kwh, ceiling_kwh)
         path = np.minimum.accumulate(np.minimum(path - self._gain_kwh, start_kwh), axis=1)
         path = np.maximum(path + self._gain_kwh + self._loss_kwh, start_kwh)
-        path = (np.maximum.accumulate(path, axis=1) - self._loss_kwh).clip(floor_kwh, ceiling_kwh)
+        path = _within(np.maximum.accumulate(path, axis=1) - self._loss_kwh, floor_kwh, ceiling_kwh)
         change_kwh = path - np.concatenate([start_kwh, path[:, :-1]], axis=1)
-        power_kw = grid_power_kw(change_kwh, self._efficiency, design.step_h)
-        return Plan(power_kw.clip(-self._power_kw, self._power_kw), path, shortfall_kwh)
+        power_kw = change_kwh / design.step_h
+        if self._statement.outflow is not None:
+            power_kw = grid_power_kw(change_kwh, self._efficiency, design.step_h)
+        return Plan(_within(power_kw, -self._power_kw, self._power_kw), path, shortfall_kwh)
 
     def _corridor(self, start_kwh: Array, final_kwh: ArrayLike | None) -> tuple[Array, ...]:
         """Limits that can always be met: a battery outside its own returns at full power."""
@@ -138,8 +141,15 @@ class Controller:
             wasted &= (may_charge * may_discharge > 0) & (self._efficiency < 1)
             if not wasted.any():
                 return charge
-            may_discharge[wasted & (change >= 0)] = 0
-            may_charge[wasted & (change < 0)] = 0
+            closing, charging = wasted, change >= 0
+            # Under negative prices, the best plan takes turns in charging and discharging.
+            paid = np.broadcast_to(inputs.get("price_eur_kwh", 0.0) < 0, wasted.shape)
+            if advanced and (wasted & paid).any():
+                best = best_directions(program, inputs, program.slope(inputs, solution), paid)
+                if best is not None:
+                    closing, charging = paid, best
+            may_discharge[closing & charging] = 0
+            may_charge[closing & ~charging] = 0
             advanced = False
 
 
@@ -167,6 +177,11 @@ def plan(
 def _compile(design: ControlDesign) -> tuple[Statement, Program]:
     statement = state(design)
     return statement, compile_problem(statement.problem, statement.inputs, design.steps)
+
+
+def _within(values: Array, low: Array, high: Array) -> Array:
+    """As `np.clip`, in a third of its time for arrays as short as a plan's."""
+    return np.minimum(np.maximum(values, low), high)
 
 
 def _checked(name: str, values: ArrayLike, count: int, each: str) -> Array:

@@ -22,6 +22,7 @@ class Program:
     quadratic: sparse.csc_matrix
     rows: sparse.csc_matrix
     vectors: sparse.csr_matrix  # maps the inputs, and a final 1, to q, lower and upper
+    equal: np.ndarray  # by row: whether it is an equality for all inputs
     input_slots: dict[str, slice]
     variable_slots: dict[int, slice]  # by cvxpy's id
     # Where each variable's and each row's counterpart of one step later is, for a warm start.
@@ -35,6 +36,11 @@ class Program:
         values = self.vectors @ flat
         rows, count = self.rows.shape
         return values[:count], values[count : count + rows], values[count + rows :]
+
+    def slope(self, inputs: Mapping[str, Array], solution: Array) -> Array:
+        """Of the objective, at the solution."""
+        symmetric = self.quadratic + sparse.triu(self.quadratic, 1).T
+        return self.evaluate(inputs)[0] + symmetric @ solution
 
     def read(self, solution: Array, variable: cp.Variable) -> Array:
         return solution[self.variable_slots[variable.id]].reshape(variable.shape, order="F")
@@ -73,6 +79,7 @@ def compile_problem(problem: cp.Problem, inputs: Mapping[str, cp.Parameter], ste
         sparse.triu(expand.T @ quadratic @ expand, format="csc"),
         matrix[rows].tocsc(),
         sparse.vstack([linear, lower, upper], format="csr"),
+        kept_rows[rows] < equalities,
         {name: _slot(form.parameter_starts[p.id], p.size) for name, p in inputs.items()},
         {
             v.id: _slot(position[start], v.size)

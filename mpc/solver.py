@@ -1,8 +1,9 @@
-"""OSQP, set up once and warm-started, with a second solver behind it."""
+"""A fast solver that is set up once and warm-started, with a second solver behind it."""
 
 from collections.abc import Mapping
 
 import clarabel
+import daqp
 import numpy as np
 import osqp
 from scipy import sparse
@@ -10,8 +11,11 @@ from scipy import sparse
 from .battery import Array
 from .program import Program
 
+# DAQP's matrices are dense. Within these sizes it is several times as fast as OSQP.
+DENSE_UNKNOWNS, DENSE_ROWS = 300, 3000
+_DAQP_INFINITY, _DAQP_SOLVED = 1e30, 1
 # A fixed interval for adapting rho keeps results independent of the machine's speed.
-SETTINGS = {
+_OSQP_SETTINGS = {
     "max_iter": 4000,
     "check_termination": 10,
     "adaptive_rho_interval": 40,
@@ -27,34 +31,70 @@ class SolverError(RuntimeError):
 class Solver:
     def __init__(self, program: Program, tolerance: float, well_scaled: bool) -> None:
         self.program = program
-        self._settings = SETTINGS | {"eps_abs": tolerance, "eps_rel": tolerance}
+        rows, unknowns = program.rows.shape
+        small = unknowns <= DENSE_UNKNOWNS and rows <= DENSE_ROWS
+        self._fast = _ActiveSet(program) if small else _Splitting(program, tolerance, well_scaled)
+        self._exact: _Exact | None = None
+        self._rest = self._failures = 0  # the fast one sits out ever more solves while it fails
+
+    def solve(self, inputs: Mapping[str, Array], advanced: bool) -> Array:
+        """The solution. `advanced` says that the horizon has moved a step since the last one."""
+        linear, lower, upper = self.program.evaluate(inputs)
+        if (lower - upper).max() > 1e-9:
+            raise SolverError("The constraints contradict each other. Loosen your own.")
+        upper = np.maximum(lower, upper)  # OSQP ignores an update with crossed bounds
+        if self._rest:
+            self._rest -= 1
+        elif (solution := self._fast(linear, lower, upper, advanced)) is not None:
+            self._failures = 0
+            return solution
+        else:
+            self._rest, self._failures = min(4**self._failures - 1, 1000), self._failures + 1
+        self._exact = self._exact or _Exact(self.program, upper)
+        return self._exact(linear, lower, upper)
+
+
+class _ActiveSet:
+    """DAQP, which starts from the constraints that were binding in the last solution."""
+
+    def __init__(self, program: Program) -> None:
+        self._rows = program.rows.toarray(order="C")
+        quadratic = (program.quadratic + sparse.triu(program.quadratic, 1).T).toarray(order="C")
+        # The equalities' squares are the same for every solution. They add the curvature that
+        # spares DAQP its proximal iterations.
+        equalities = self._rows[program.equal]
+        self._quadratic = quadratic + equalities.T @ equalities
+        self._daqp: daqp.Model | None = None
+
+    def __call__(self, linear: Array, lower: Array, upper: Array, advanced: bool) -> Array | None:
+        upper = np.minimum(upper, _DAQP_INFINITY)
+        if self._daqp is None:
+            self._daqp = daqp.Model()
+            status = self._daqp.setup(self._quadratic, linear, self._rows, upper, lower)[0]
+        else:
+            status = self._daqp.update(f=linear, bupper=upper, blower=lower)
+        if status >= 0:
+            solution, objective, status, _ = self._daqp.solve()
+            if status == _DAQP_SOLVED and np.isfinite(objective):
+                return np.asarray(solution)
+        self._daqp = None
+        return None
+
+
+class _Splitting:
+    """OSQP, which starts from the last solution, moved on by a step."""
+
+    def __init__(self, program: Program, tolerance: float, well_scaled: bool) -> None:
+        self._program = program
+        self._settings = _OSQP_SETTINGS | {"eps_abs": tolerance, "eps_rel": tolerance}
         if well_scaled:  # OSQP's own scaling would undo the statement's
             # Small residuals then prove a good plan, and waiting for the gap triples the work.
             self._settings |= {"scaling": 0, "rho": 0.04, "check_dualgap": False}
         self._osqp: osqp.OSQP | None = None
         self._last: tuple[Array, Array] | None = None
-        self._exact: _Exact | None = None
-        self._rest = self._failures = 0  # OSQP sits out ever more solves while it keeps failing
 
-    def solve(self, inputs: Mapping[str, Array], advanced: bool) -> Array:
-        """The solution. `advanced` says that the horizon has moved a step since the last one."""
-        program = self.program
-        linear, lower, upper = program.evaluate(inputs)
-        if (lower > upper + 1e-9).any():
-            raise SolverError("The constraints contradict each other. Loosen your own.")
-        upper = np.maximum(lower, upper)  # OSQP ignores an update with crossed bounds
-        if self._rest:
-            self._rest -= 1
-        elif (solution := self._iterate(linear, lower, upper, advanced)) is not None:
-            self._failures = 0
-            return solution
-        else:
-            self._rest, self._failures = min(4**self._failures - 1, 1000), self._failures + 1
-        self._exact = self._exact or _Exact(program, upper)
-        return self._exact(linear, lower, upper)
-
-    def _iterate(self, linear: Array, lower: Array, upper: Array, advanced: bool) -> Array | None:
-        program = self.program
+    def __call__(self, linear: Array, lower: Array, upper: Array, advanced: bool) -> Array | None:
+        program = self._program
         if self._osqp is None:
             self._osqp = osqp.OSQP()
             self._osqp.setup(
