@@ -6,7 +6,7 @@ from datetime import date, timedelta
 import numpy as np
 import pandas as pd
 
-from finestep.adapters.grid.feeder import YEAR, ZONE, Feeder
+from finestep.adapters.grid.feeder import STORAGE, YEAR, ZONE, Feeder
 from finestep.adapters.grid.reading import read_feeder
 from finestep.mpc import Battery
 from finestep.resamplers import InputError
@@ -36,15 +36,13 @@ class Case:
         units = self.feeder.storage
         repeat = units.groupby("bus").cumcount()
         return {
-            f"{bus}.{again}" if again else str(bus): Battery(
-                kwh, kw, 0.5 * kwh, 0.1 * kwh, efficiency=0.95, max_kwh=0.9 * kwh
-            )
-            for (bus, kwh, kw), again in zip(units.itertuples(index=False), repeat, strict=True)
+            f"{bus}.{again}" if again else str(bus): _battery(*sizes)
+            for (bus, *sizes), again in zip(units[STORAGE].itertuples(False), repeat, strict=True)
         }
 
     def with_battery_size(self, share: float) -> "Case":
         storage = self.feeder.storage.copy()
-        storage[["capacity_kwh", "power_kw"]] *= share
+        storage[["capacity_kwh", "power_kw", "min_kwh"]] *= share
         return replace(self, feeder=replace(self.feeder, storage=storage))
 
     def with_plants(self, pv: pd.DataFrame) -> "Case":
@@ -53,6 +51,14 @@ class Case:
         plants = elements.is_pv & (elements.p_kw < 0)
         elements.loc[plants, "profile"] = np.resize(pv.columns, plants.sum())
         return replace(self, feeder=self.feeder.with_elements(elements, pv), measured_pv=True)
+
+
+def _battery(capacity_kwh: float, power_kw: float, stated_min_kwh: float) -> Battery:
+    """Half full, and used from 10 % to 90 %. A stated minimum above those moves them up."""
+    min_kwh = float(np.fmax(0.1 * capacity_kwh, stated_min_kwh))
+    max_kwh = 0.9 * capacity_kwh if min_kwh < 0.9 * capacity_kwh else capacity_kwh
+    stored_kwh = max(0.5 * capacity_kwh, min_kwh)
+    return Battery(capacity_kwh, power_kw, stored_kwh, min_kwh, efficiency=0.95, max_kwh=max_kwh)
 
 
 def span(start: str, days: int) -> range:
@@ -78,9 +84,9 @@ def rural_case(start: str = "2016-04-11", days: int = 7, pv: pd.DataFrame | None
     quarters = span(start, days)
     feeder = read_feeder(RURAL)
     added = pd.DataFrame(
-        {"bus": bus, "profile": profile, "p_kw": -pv_kw, "q_kvar": 0.0, "is_pv": True}
+        {"bus": bus, "profile": profile, "p_kw": -pv_kw, "q_kvar": 0.0}
         for bus, (pv_kw, profile) in RURAL_PLANTS.items()
-    )
+    ).assign(kind="pv", is_pv=True)
     case = Case(feeder.with_elements(pd.concat([feeder.elements, added])), quarters)
     return case if pv is None else case.with_plants(pv)
 
@@ -95,5 +101,5 @@ def grid_case(grid: str) -> Case:
         sizes_kw = elements.p_kw.abs().groupby(elements.bus).sum().nlargest(_ADDED_BATTERIES)
         power_kw = _ADDED_SHARE * sizes_kw[sizes_kw > 0]
         storage = pd.DataFrame({"capacity_kwh": _ADDED_HOURS * power_kw, "power_kw": power_kw})
-        feeder = replace(feeder, storage=storage.reset_index())
+        feeder = replace(feeder, storage=storage.reset_index().assign(min_kwh=np.nan))
     return Case(feeder, range(len(feeder.profiles)), added_batteries=bare)

@@ -9,8 +9,8 @@ from .whole import WholeNet
 
 ZONE = "Europe/Berlin"
 YEAR = pd.date_range("2016-01-01", "2017-01-01", freq="15min", tz=ZONE, inclusive="left")
-ELEMENTS = ["bus", "profile", "p_kw", "q_kvar", "is_pv"]
-STORAGE = ["bus", "capacity_kwh", "power_kw"]
+ELEMENTS = ["bus", "profile", "p_kw", "q_kvar", "kind", "is_pv"]
+STORAGE = ["bus", "capacity_kwh", "power_kw", "min_kwh"]
 
 
 @dataclass(frozen=True)
@@ -18,9 +18,9 @@ class Feeder:
     """Each element consumes its `p_kw` and `q_kvar` times its profile. Generation is negative."""
 
     network: Network | WholeNet
-    elements: pd.DataFrame  # of ELEMENTS
+    elements: pd.DataFrame  # of ELEMENTS; `kind` is one of `kinds.KINDS`
     profiles: pd.DataFrame  # by quarter, one column each
-    storage: pd.DataFrame  # of STORAGE; these follow no profile
+    storage: pd.DataFrame  # of STORAGE; these follow no profile. `min_kwh` may be NaN
 
     def with_elements(
         self, elements: pd.DataFrame, profiles: pd.DataFrame | None = None

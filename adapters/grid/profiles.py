@@ -10,6 +10,8 @@ from finestep.resamplers import InputError, downsample
 from finestep.resamplers.timeseries import DAY_NS
 
 from .feeder import ELEMENTS, YEAR, ZONE
+from .kinds import element_kind
+from .supply import supplied
 
 SIGNS = {"load": 1, "sgen": -1, "gen": -1}
 _POWERS = {"p_mw": ("p_kw", "_pload"), "q_mvar": ("q_kvar", "_qload")}
@@ -25,7 +27,7 @@ def players(net: Any) -> pd.Series:
 
 
 def elements_and_profiles(net: Any) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Every load and generator. One without a profile keeps its power all the time."""
+    """Every supplied load and generator. One without a profile keeps its power."""
     tables = [table for table in net.get("profiles", {}).values() if len(table)]
     columns = {name: values for table in tables for name, values in table.items()}
     played = {}
@@ -36,21 +38,22 @@ def elements_and_profiles(net: Any) -> tuple[pd.DataFrame, pd.DataFrame]:
 
     rows = []
     for element, sign in SIGNS.items():
-        live = net[element][net[element].in_service].to_dict("index")
+        live = supplied(net, element).to_dict("index")
         for variable, (figure, suffix) in _POWERS.items():
             for index, row in live.items():
                 name, size = played.get((element, index, variable)) or (
                     _name(row.get("profile"), suffix, columns),
                     row.get(variable, 0.0),
                 )
-                is_pv = sign < 0 and "pv" in f"{row.get('type')} {name}".lower()
+                kind = element_kind(sign < 0, name, row.get("type"), row.get("name"))
                 if size:
                     powers = {
                         "p_kw": 0.0,
                         "q_kvar": 0.0,
                         figure: sign * 1e3 * size * row["scaling"],
                     }
-                    rows.append({"bus": row["bus"], "profile": name, "is_pv": is_pv} | powers)
+                    labels = {"profile": name, "kind": kind, "is_pv": kind == "pv"}
+                    rows.append({"bus": row["bus"]} | labels | powers)
     elements = pd.DataFrame(rows, columns=ELEMENTS)
     used = {name: columns[name] for name in elements.profile.unique() if name in columns}
     if not used:

@@ -16,7 +16,10 @@ from ..cache import cache_path, cached
 from .feeder import ELEMENTS, STORAGE, ZONE, Feeder
 from .network import Network, NotModelledError
 from .profiles import SIGNS, elements_and_profiles, players
+from .supply import supplied
 from .whole import WholeNet
+
+_ROUNDING_MW = 5e-5  # simbench states one limit twice, and rounds sn_mva to 0.1 kW
 
 
 def read_feeder(grid: str) -> Feeder:
@@ -61,14 +64,21 @@ def _from_json(path: Path) -> Any:
 
 
 def _storage(net: Any) -> pd.DataFrame:
-    units = net.storage[net.storage.in_service]
-    limit_mw = units.reindex(columns=["max_p_mw", "min_p_mw", "p_mw"]).abs().max(axis=1)
-    power_mw = units.sn_mva.where(units.sn_mva > 0, limit_mw)
-    figures = (units.bus, 1e3 * units.max_e_mwh, 1e3 * power_mw)
+    """A battery has one limit for both directions, so it gets the tightest that the net states."""
+    units = supplied(net, "storage")
+    stated = units.reindex(columns=["sn_mva", "max_p_mw", "min_p_mw", "p_mw", "min_e_mwh"])
+    # A zero states nothing: it is pandapower's default, and the max_p_mw of all of simbench.
+    stated = stated.astype(float).abs().replace(0.0, np.nan)
+    power_mw = stated[["sn_mva", "max_p_mw", "min_p_mw"]].min(axis=1).fillna(stated.p_mw)
+    power_mw = power_mw.mask(stated.sn_mva - power_mw <= _ROUNDING_MW, stated.sn_mva)
+    figures = (units.bus, 1e3 * units.max_e_mwh, 1e3 * power_mw, 1e3 * stated.min_e_mwh)
     storage = pd.DataFrame(dict(zip(STORAGE, figures, strict=True)))
-    sizeless = storage.index[~(storage[STORAGE[1:]] > 0).all(axis=1)]
+    sizeless = storage.index[~(storage[["capacity_kwh", "power_kw"]] > 0).all(axis=1)]
     if len(sizeless):
         raise InputError(f"Storage {sizeless[0]} has no size. Give it max_e_mwh and sn_mva.")
+    roomless = storage.index[storage.min_kwh >= storage.capacity_kwh]
+    if len(roomless):
+        raise InputError(f"Storage {roomless[0]} has a min_e_mwh at its max_e_mwh. Lower it.")
     return storage.reset_index(drop=True)
 
 
@@ -99,7 +109,7 @@ def _write(feeder: Feeder, path: Path) -> None:
     tables = {
         "texts": {key: network.pop(key) for key in ("json", "reason") if key in network},
         "elements": feeder.elements.to_dict("list"),
-        "storage": feeder.storage.to_dict("list"),
+        "storage": feeder.storage.fillna(0.0).to_dict("list"),
         "profiles": list(feeder.profiles),
         "start": feeder.profiles.index[0].isoformat(),
     }
@@ -117,5 +127,5 @@ def _read(path: Path) -> Feeder:
         WholeNet(**fields) if tables["texts"] else Network(**fields),
         pd.DataFrame(tables["elements"])[ELEMENTS],
         pd.DataFrame(values, index, tables["profiles"]),
-        pd.DataFrame(tables["storage"])[STORAGE],
+        pd.DataFrame(tables["storage"])[STORAGE].replace({"min_kwh": {0.0: np.nan}}),
     )

@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose
 from pandapower.control import ConstControl, DiscreteTapControl
 from pandapower.timeseries import DFData
 
+from finestep.adapters.grid.kinds import element_kind
 from finestep.adapters.grid.network import Network
 from finestep.adapters.grid.reading import read_feeder
 from finestep.adapters.grid.sensitivity import limits_of
@@ -105,6 +106,72 @@ def test_a_grid_without_storage_gets_batteries_and_runs(tmp_path):
     run = simulate(case, None)
     before_kw = run.real_load_kw - run.real_pv_kw
     assert (before_kw + run.filter(regex="^battery").sum(axis=1)).std() < 0.5 * before_kw.std()
+
+
+def bus_out(net):
+    net.bus.loc[12, "in_service"] = False
+
+
+def transformer_out(net):
+    net.trafo.loc[1, "in_service"] = False
+
+
+@pytest.mark.parametrize("change", [bus_out, transformer_out])
+def test_a_dead_feeder_has_no_load_and_no_battery(tmp_path, change):
+    change(net := pandapower.networks.create_cigre_network_mv(with_der="pv_wind"))
+    table = pd.DataFrame(np.ones((ROWS, 1)) * net.load.p_mw.to_numpy())
+    ConstControl(net, "load", "p_mw", net.load.index, list(table), DFData(table))
+    pandapower.create_storage(net, 13, 0, 1, sn_mva=0.5)
+    case = grid_case(saved(net, tmp_path))
+    pandapower.runpp(net, numba=False)
+    served_kw = 1e3 * (net.res_load.p_mw.sum() - net.res_sgen.p_mw.sum())
+    assert case.feeder.sizes_kw.sum() == pytest.approx(served_kw)
+    assert case.feeder.sizes_kw.sum() == pytest.approx(22_448, abs=1)
+    assert case.added_batteries
+    assert net.res_bus.vm_pu[case.feeder.storage.bus].notna().all()
+
+
+@pytest.mark.parametrize(
+    ("stated", "power_kw", "min_kwh"),
+    [
+        ({"sn_mva": 2, "max_p_mw": 0.2, "min_e_mwh": 0.3}, 200, 300),
+        ({"sn_mva": 2, "max_p_mw": 0.2, "min_p_mw": -0.1, "min_e_mwh": 0.95}, 100, 950),
+        ({"sn_mva": 0.0734, "max_p_mw": 0, "min_p_mw": -0.073352}, 73.4, 100),  # as in simbench
+        ({}, 50, 100),
+    ],
+)
+def test_a_storage_unit_keeps_its_stated_limits(tmp_path, stated, power_kw, min_kwh):
+    pandapower.create_storage(net := village(), 2, p_mw=0.05, max_e_mwh=1, **stated)
+    case = grid_case(saved(net, tmp_path))
+    assert case.feeder.storage.min_kwh.isna().all() == ("min_e_mwh" not in stated)
+    for share in (1, 0.25):
+        (battery,) = case.with_battery_size(share).batteries.values()
+        assert battery.power_kw == pytest.approx(share * power_kw)
+        assert battery.min_kwh == pytest.approx(share * min_kwh)
+        assert battery.min_kwh <= battery.stored_kwh < battery.top_kwh
+
+
+@pytest.mark.parametrize(
+    ("generates", "labels", "kind"),
+    [
+        (False, ["H0-A_pload"], "home"),
+        (False, ["Air_Semi-Parallel_1_qload"], "heat pump"),
+        (False, ["Soil_Alternative_2"], "heat pump"),
+        (False, ["HLS_A_3.7_pload"], "charger"),
+        (False, ["APLS_0.033"], "charger"),
+        (False, ["G3-M_pload"], "business"),
+        (False, ["L2-A_pload"], "business"),
+        (False, ["lv_rural1_pload", np.nan, "MV1.101 Load 2"], "other"),
+        (False, [None, "wye", "WP3"], "heat pump"),
+        (False, [None, "wye", "Wallbox of house 3"], "charger"),
+        (False, [None, "wye", "Level crossing"], "other"),
+        (True, ["WP4"], "wind"),
+        (True, ["mv_add1", "PV"], "pv"),
+        (True, ["lv_rural1", "lv_RES"], "other"),
+    ],
+)
+def test_an_element_is_known_by_its_labels(generates, labels, kind):
+    assert element_kind(generates, *labels) == kind
 
 
 def without_profiles(net):
