@@ -3,7 +3,8 @@
 import logging
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from typing import Any
 
 import dask
 from dask.system import CPU_COUNT
@@ -11,9 +12,11 @@ from distributed import Client, LocalCluster
 
 from finestep.resamplers import InputError
 
+# Dask restarts a worker that is silent for five minutes, and one solve can hold it for longer.
+_SILENCE_S = 3600.0
 _CONFIG = {
     "distributed.admin.large-graph-warning-threshold": "1GB",  # the profiles travel in the graph
-    "distributed.scheduler.worker-ttl": "1h",  # one solve can hold the interpreter for minutes
+    "distributed.scheduler.worker-ttl": _SILENCE_S,
     # Dask's setting makes the allocator return memory at once, which halves torch's speed.
     "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": None,
     "distributed.worker.profile.enabled": False,
@@ -34,7 +37,7 @@ def dask_client(scheduler: str | None, workers: int | None, tasks: int) -> Itera
                 f"No Dask scheduler answers at {scheduler}. Start one with "
                 "`dask scheduler`, or leave --scheduler out."
             ) from error
-        with dask.config.set(_CONFIG), client:
+        with dask.config.set(_CONFIG), client, _patient(client):
             if not client.nthreads():
                 print("Waiting for a worker to join the scheduler.", file=sys.stderr)
             yield client
@@ -52,3 +55,22 @@ def dask_client(scheduler: str | None, workers: int | None, tasks: int) -> Itera
         Client(cluster, set_as_default=False) as client,
     ):
         yield client
+
+
+@contextmanager
+def _patient(client: Client) -> Iterator[None]:
+    """Raise a running scheduler's limit on silence for a while. It read its own at its start."""
+
+    # Nested, so that it travels by value to a scheduler that has no finestep.
+    def set_limit(seconds: float, raising: bool, dask_scheduler: Any) -> float | None:
+        before: float | None = dask_scheduler.worker_ttl
+        if before:  # else there is no limit
+            dask_scheduler.worker_ttl = max(before, seconds) if raising else seconds
+        return before
+
+    before = client.run_on_scheduler(set_limit, _SILENCE_S, raising=True)
+    try:
+        yield
+    finally:
+        with suppress(OSError):  # the scheduler may be what has failed
+            client.run_on_scheduler(set_limit, before, raising=False)

@@ -12,6 +12,8 @@ from finestep.adapters.output.folder import prepare_folder
 from finestep.adapters.output.tables import print_table, write_table
 from finestep.resamplers import InputError
 from finestep.resamplers.core import check_choice
+from finestep.scenarios import options
+from finestep.scenarios.case import RURAL
 
 from .extras import MissingExtraError, naming_extras
 from .setting import SIZES, MissingDataError, Setting, StudyOptions
@@ -57,11 +59,24 @@ def main(
     ] = None,
     size: Annotated[str, typer.Option(help=", ".join(SIZES))] = "standard",
     out: Annotated[Path, typer.Option(help="The folder for TABLE.csv.")] = Path("results"),
-    grid: Annotated[str | None, _of_mpc("A simbench code, or a pandapower JSON file.")] = None,
-    methods: Annotated[str | None, _of_mpc("Only these of finestep's, as a,b.")] = None,
-    method: Annotated[
-        list[str] | None, _of_mpc("Your own: FILE.py:NAME, MODULE:NAME or a saved model.")
+    grid: options.Grid = RURAL,
+    start: options.Start = None,
+    days: options.Days = None,
+    pv: Annotated[
+        str | None, _of_mpc("Only this PV: aew, simbench, pvdaq, or a file of plants.")
     ] = None,
+    pv_scale: options.PvScale = 1.0,
+    pv_label: options.PvLabel = None,
+    pv_tz: options.PvTz = None,
+    pv_fill: options.PvFill = False,
+    profile: options.Profiles = None,
+    prices: options.Prices = None,
+    tariff: options.TariffText = "",
+    methods: options.Methods = None,
+    method: options.OwnMethods = None,
+    forecast: options.Forecast = "perfect",
+    tables: Annotated[str | None, _of_mpc("Only these, such as main,uncontrolled.")] = None,
+    controllers: Annotated[str | None, _of_mpc("Only these of finestep's, as a,b.")] = None,
     controller: Annotated[
         list[str] | None, _of_mpc("Your own: FILE.py:NAME or MODULE:NAME.")
     ] = None,
@@ -69,11 +84,33 @@ def main(
     scheduler: Annotated[str | None, _of_mpc("The address of a Dask scheduler.")] = None,
     readme: Annotated[Path | None, _of_mpc("A file to write the headline table into.")] = None,
 ) -> None:
-    """Regenerate finestep's published tables."""
-    own = tuple(method or ()), tuple(controller or ())
-    setting = Setting(
-        data, size, out, StudyOptions(grid, methods, *own, workers, scheduler, readme)
+    """Regenerate finestep's published tables. Only `mpc` takes more than the first options."""
+    case = options.CaseOptions(
+        grid,
+        start,
+        days,
+        pv,
+        pv_scale,
+        pv_label,
+        pv_tz,
+        pv_fill,
+        tuple(profile or ()),
+        prices,
+        tariff,
     )
+    study = StudyOptions(
+        case,
+        tables,
+        methods,
+        controllers,
+        tuple(method or ()),
+        tuple(controller or ()),
+        forecast,
+        workers,
+        scheduler,
+        readme,
+    )
+    setting = Setting(data, size, out, study)
     with plain_errors():
         check_choice("size", size, SIZES)
         if table is not None:

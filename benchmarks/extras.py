@@ -8,7 +8,6 @@ from finestep.resamplers import InputError
 # The smallest of finestep's extras that brings each module.
 EXTRAS = {
     "torch": "torch",
-    "cloudpickle": "dask",
     "dask": "dask",
     "distributed": "dask",
     "psutil": "benchmarks",

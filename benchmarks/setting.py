@@ -1,12 +1,13 @@
 """What every table is told."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
 
 import pandas as pd
 
 from finestep.resamplers import InputError
+from finestep.scenarios.options import CaseOptions
 
 SIZES = ("quick", "standard", "paper")
 PV_FILE, PRICE_FILE = "test/pv_aew_15min", "other/price_de2016_60min"
@@ -21,10 +22,13 @@ class MissingDataError(InputError):
 class StudyOptions:
     """Of the `mpc` table alone."""
 
-    grid: str | None = None  # the rural feeder, if None
+    case: CaseOptions = field(default_factory=CaseOptions)
+    tables: str | None = None  # all, if None; so for the next two
     methods: str | None = None
+    controllers: str | None = None
     user_methods: tuple[str, ...] = ()
     user_controllers: tuple[str, ...] = ()
+    forecast: str = "perfect"
     workers: int | None = None
     scheduler: str | None = None
     readme: Path | None = None

@@ -1,6 +1,7 @@
 """A battery, and what a plan for several of them looks like."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -54,3 +55,29 @@ def energy_change_kwh(power_kw: Any, efficiency: Any, step_h: float) -> Any:
 def grid_power_kw(change_kwh: Any, efficiency: Any, step_h: float) -> Any:
     """The inverse of `energy_change_kwh`."""
     return energy_change_kwh(change_kwh, 1 / efficiency, 1 / step_h)
+
+
+class BatteryBank:
+    """Real batteries, with losses. Keeping to `min_kwh` and `max_kwh` is a controller's job."""
+
+    def __init__(self, batteries: Sequence[Battery], step_h: float) -> None:
+        self._step_h = step_h
+        self.stored_kwh, self._capacity_kwh, self._power_kw, self._efficiency = np.array(
+            [[b.stored_kwh, b.capacity_kwh, b.power_kw, b.efficiency] for b in batteries]
+        ).T
+
+    def follow(self, set_kw: Array) -> Array:
+        """Run for a step. Returns the powers, which are `set_kw` as far as the batteries allow."""
+        power_kw, before_kwh = within(set_kw, -self._power_kw, self._power_kw), self.stored_kwh
+        free_kwh = before_kwh + energy_change_kwh(power_kw, self._efficiency, self._step_h)
+        self.stored_kwh = within(free_kwh, 0.0, self._capacity_kwh)
+        if (self.stored_kwh != free_kwh).any():
+            return np.asarray(
+                grid_power_kw(self.stored_kwh - before_kwh, self._efficiency, self._step_h)
+            )
+        return power_kw
+
+
+def within(values: Array, low: Array | float, high: Array | float) -> Array:
+    """As `np.clip`, in a third of its time for arrays as short as a plan's."""
+    return np.minimum(np.maximum(values, low), high)

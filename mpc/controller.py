@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .battery import Array, Battery, Plan, grid_power_kw
+from .battery import Array, Battery, Plan, grid_power_kw, within
 from .directions import best_directions
 from .program import Program, compile_problem
 from .solver import Solver
@@ -100,15 +100,15 @@ class Controller:
         planned_kwh = self._solve(inputs) * self._unit_kwh
 
         # The solver is only nearly feasible. Make the path keep its limits exactly.
-        path = _within(planned_kwh, floor_kwh, ceiling_kwh)
+        path = within(planned_kwh, floor_kwh, ceiling_kwh)
         path = np.minimum.accumulate(np.minimum(path - self._gain_kwh, start_kwh), axis=1)
         path = np.maximum(path + self._gain_kwh + self._loss_kwh, start_kwh)
-        path = _within(np.maximum.accumulate(path, axis=1) - self._loss_kwh, floor_kwh, ceiling_kwh)
+        path = within(np.maximum.accumulate(path, axis=1) - self._loss_kwh, floor_kwh, ceiling_kwh)
         change_kwh = path - np.concatenate([start_kwh, path[:, :-1]], axis=1)
         power_kw = change_kwh / design.step_h
         if self._statement.outflow is not None:
             power_kw = grid_power_kw(change_kwh, self._efficiency, design.step_h)
-        return Plan(_within(power_kw, -self._power_kw, self._power_kw), path, shortfall_kwh)
+        return Plan(within(power_kw, -self._power_kw, self._power_kw), path, shortfall_kwh)
 
     def _corridor(self, start_kwh: Array, final_kwh: ArrayLike | None) -> tuple[Array, ...]:
         """Limits that can always be met: a battery outside its own returns at full power."""
@@ -177,11 +177,6 @@ def plan(
 def _compile(design: ControlDesign) -> tuple[Statement, Program]:
     statement = state(design)
     return statement, compile_problem(statement.problem, statement.inputs, design.steps)
-
-
-def _within(values: Array, low: Array, high: Array) -> Array:
-    """As `np.clip`, in a third of its time for arrays as short as a plan's."""
-    return np.minimum(np.maximum(values, low), high)
 
 
 def _checked(name: str, values: ArrayLike, count: int, each: str) -> Array:

@@ -1,57 +1,64 @@
 """The table of controllers. Each takes the case, and returns what answers every observation."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cache, partial
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from finestep.adapters.grid.sensitivity import Limits, limits_of
 from finestep.mpc import Controller
 from finestep.mpc.fleet import Fleet
-from finestep.resamplers.core import Array
+from finestep.resamplers.core import Array, check_choice
 
 from .case import Case
 from .objectives import ControlObjective, bill, low_peaks, within_limits
-from .observation import HORIZON, Control, Observation, week_numbers
-from .tariff import FEED_IN_EUR_KWH
+from .observation import HORIZON, Control, Observation, Site, true_residual_kw, week_numbers
+from .user_code import UserCode, seed_globals
 
-_ALIKE = 0.05  # batteries whose hours of storage are this close may be planned as one
+# Batteries whose hours of storage differ by less than this share are planned as one.
+_SAME, _ALIKE = 0.01, 0.05
+MOST_POOLS = 12  # more unlike batteries than this are pooled more coarsely
+_MOST_PLACES = 4  # a controller that watches the grid plans more batteries than this by zones
 _WEAR = 20.0  # as split_weight under prices: 0.2 ct/kWh at full power, which makes a plan unique
-_OVERLOAD = 3.0  # € a kW and a quarter, where the grid's limits are missed by the fleet's power
+LIMIT_WEIGHT = 10.0  # of a kW² that is missing to keep the grid's limits, against one of grid power
+OVERLOAD_EUR_KW = 3.0  # a quarter, where the grid's limits are missed by the fleet's power
+_USERS_OBJECTIVES = ("flat", "peak", "bill")
 
 
 def default(case: Case) -> Control:
     """Flattens the feeder's power."""
-    return _receding(_fleet(case, 1e-9))
+    return _receding(case, default_fleet(case))
 
 
 def grid_aware(case: Case) -> Control:
     """The default within the grid's limits. Each battery counts where it stands."""
-    fleet = _fleet(case, None)
-    return _receding(fleet, within_limits(fleet, _limits(case), weight=10))
+    fleet, limits = placed_fleet(case)
+    return _receding(case, fleet, within_limits(fleet, limits, LIMIT_WEIGHT))
 
 
 def peak(case: Case) -> Control:
     """The default with a cost on peaks. Without one, only the mean of the draws would count."""
     fleet = _fleet(case, _ALIKE)
-    planner = cache(lambda draws: _receding(fleet, low_peaks(fleet, draws)))
+    planner = cache(lambda draws: _receding(case, fleet, low_peaks(fleet, draws)))
     return lambda now: planner(len(now.draws_kw))(now)
 
 
 def cost(case: Case, limited: bool = False) -> Control:
     """Minimises the bill. It plans with losses, or it would trade on spreads that they eat up."""
-    fleet = _fleet(case, _ALIKE, lossless=False)
-    limits = [within_limits(fleet, _limits(case), _OVERLOAD / fleet.power_kw)] if limited else []
-    objective = bill(fleet, np.zeros(HORIZON, int))
-    return _receding(fleet, objective, *limits, priced=True, split_weight=_WEAR)
+    fleet = lossy_fleet(case)
+    objectives = [bill(fleet, case.tariff, np.zeros(HORIZON, int))]
+    if limited:
+        weight = OVERLOAD_EUR_KW / fleet.power_kw
+        objectives.append(within_limits(fleet, grid_limits(case), weight))
+    return _receding(case, fleet, *objectives, priced=True, split_weight=_WEAR)
 
 
 def rule(case: Case) -> Control:
-    """Stores any surplus and covers any deficit, for as long as it can."""
-    power_kw = case.feeder.storage.power_kw.to_numpy()
-    return lambda now: -now.residual_kw[0] * power_kw / power_kw.sum()
+    """Stores the surplus and covers the deficit that its meter shows, for as long as it can."""
+    power_kw, metered_kw = case.feeder.storage.power_kw.to_numpy(), iter(true_residual_kw(case))
+    return lambda now: -next(metered_kw) * power_kw / power_kw.sum()
 
 
 def none(case: Case) -> Control:
@@ -60,55 +67,100 @@ def none(case: Case) -> Control:
 
 def foresight(case: Case, priced: bool = False) -> Control:
     """One plan for the whole run, on the true quarters and with losses: the ceiling."""
-    fleet = _fleet(case, _ALIKE, lossless=False)
-    whole = {
-        "residual_kw": (case.feeder.profiles.loc[case.index] @ case.feeder.sizes_kw).to_numpy()
-    }
-    objectives = []
+    fleet, whole, objectives = lossy_fleet(case), {"residual_kw": true_residual_kw(case)}, []
     if priced and case.price_eur_kwh is not None:
         weeks = week_numbers(case.index)
-        objectives = [bill(fleet, weeks - weeks[0])]
+        objectives = [bill(fleet, case.tariff, weeks - weeks[0])]
         whole["price_eur_kwh"] = case.price_eur_kwh[case.index].to_numpy()
-    planner = _planner(fleet, len(case.quarters), *objectives, priced=priced, split_weight=1e-3)
+    steps = len(case.quarters)
+    planner = _planner(case, fleet, steps, *objectives, priced=priced, split_weight=1e-3)
     steps_kw: list[Array] = []
 
     def control(now: Observation) -> Array:
         if not steps_kw:
-            steps_kw.extend(planner(replace(now, **whole)).T[::-1])
+            steps_kw.extend(planner(replace(now, **cast(Any, whole))).T[::-1])
         return fleet.shared(steps_kw.pop())
 
     return control
 
 
-CONTROLLERS: dict[str, Callable[[Case], Control]] = {
-    "none": none,
-    "rule": rule,
-    "default": default,
-    "grid-aware": grid_aware,
-    "peak": peak,
-    "foresight": foresight,
-    "cost": cost,
-    "cost-grid-aware": partial(cost, limited=True),
-    "cost-foresight": partial(foresight, priced=True),
+@dataclass(frozen=True)
+class ControllerKind:
+    make: Callable[[Case], Control]
+    objective: str = "flat"  # that its regret is measured on; see `regret.OBJECTIVES`
+    knows: str | None = None  # if it reads no forecast
+    step_ms: float = 0.1  # for a few batteries on a core of today, to estimate a study's time
+
+    def __call__(self, case: Case) -> Control:
+        return self.make(case)
+
+    @property
+    def needs_prices(self) -> bool:
+        return self.objective.startswith("bill")
+
+
+_ALL_QUARTERS = "every true quarter of the run"
+CONTROLLERS = {
+    "none": ControllerKind(none, knows="nothing", step_ms=0),
+    "rule": ControllerKind(rule, knows="its meter", step_ms=0),
+    "default": ControllerKind(default),
+    "grid-aware": ControllerKind(grid_aware, "flat within limits", step_ms=1.6),
+    "peak": ControllerKind(peak, "peak", step_ms=0.3),
+    "foresight": ControllerKind(foresight, knows=_ALL_QUARTERS, step_ms=0.5),
+    "cost": ControllerKind(cost, "bill", step_ms=1.2),
+    "cost-grid-aware": ControllerKind(partial(cost, limited=True), "bill within limits", step_ms=6),
+    "cost-foresight": ControllerKind(partial(foresight, priced=True), "bill", _ALL_QUARTERS, 1),
 }
 
 
-def _fleet(case: Case, tolerance: float | None, lossless: bool = True) -> Fleet:
-    batteries = case.batteries.values()
-    return Fleet([replace(b, efficiency=1) if lossless else b for b in batteries], tolerance)
+def of_user(code: UserCode) -> ControllerKind:
+    """A function of the observation, or a class that is made from the site for each run."""
+
+    def make(case: Case) -> Control:
+        seed_globals(0)
+        item = code.fresh()
+        return cast(Control, item(Site.of(case)) if isinstance(item, type) else item)
+
+    objective = getattr(code.fresh(), "objective", None)
+    objective = objective if isinstance(objective, str) else "flat"
+    check_choice(f"objective of {code.name}", objective, _USERS_OBJECTIVES)
+    return ControllerKind(make, objective)
 
 
-def _limits(case: Case) -> Limits:
+def grid_limits(case: Case) -> Limits:
     return limits_of(case.feeder, list(case.feeder.storage.bus))
 
 
-def _receding(fleet: Fleet, *objectives: ControlObjective, **options: Any) -> Control:
-    planner = _planner(fleet, HORIZON, *objectives, **options)
+def default_fleet(case: Case) -> Fleet:
+    return _fleet(case, _SAME)
+
+
+def lossy_fleet(case: Case) -> Fleet:
+    return Fleet(list(case.batteries.values()), _ALIKE, most_pools=MOST_POOLS)
+
+
+def placed_fleet(case: Case) -> tuple[Fleet, Limits]:
+    """A few batteries stay apart. Many are pooled by the watched quantity that they move most."""
+    limits = grid_limits(case)
+    leverage = np.abs(limits.by_battery)
+    zones = (leverage / leverage.max(axis=0).clip(1e-12)).argmax(axis=1)
+    if len(zones) <= _MOST_PLACES:
+        zones = np.arange(len(zones))
+    return _fleet(case, _ALIKE, zones, _MOST_PLACES), limits
+
+
+def _fleet(case: Case, tolerance: float, zones: Any = 0, most_pools: int = MOST_POOLS) -> Fleet:
+    lossless = [replace(battery, efficiency=1) for battery in case.batteries.values()]
+    return Fleet(lossless, tolerance, zones, most_pools)
+
+
+def _receding(case: Case, fleet: Fleet, *objectives: ControlObjective, **options: Any) -> Control:
+    planner = _planner(case, fleet, HORIZON, *objectives, **options)
     return lambda now: fleet.shared(planner(now)[:, 0])
 
 
 def _planner(
-    fleet: Fleet, steps: int, *objectives: ControlObjective, **options: Any
+    case: Case, fleet: Fleet, steps: int, *objectives: ControlObjective, **options: Any
 ) -> Callable[[Observation], Array]:
     """What gives the pools' powers for all steps."""
     if objectives:
@@ -122,12 +174,12 @@ def _planner(
             },
         }
     controller = Controller(fleet.pools, steps, **options)
-    price = FEED_IN_EUR_KWH if options.get("priced") else None
 
     def plan(now: Observation) -> Array:
         signals = {
             name: each for objective in objectives for name, each in objective.signals(now).items()
         }
+        price = case.tariff.export_eur_kwh(now.price_eur_kwh) if options.get("priced") else None
         stored_kwh = fleet.pooled(now.stored_kwh)
         return controller.plan(
             now.residual_kw, stored_kwh, price_eur_kwh=price, signals=signals

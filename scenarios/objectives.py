@@ -14,10 +14,10 @@ from finestep.mpc.statement import Constraints, Cost
 from finestep.resamplers.core import Array
 
 from .observation import HORIZON, STEP_H, Observation
-from .tariff import FEED_IN_EUR_KWH, PEAK_EUR_KW, STORED_EUR_KWH, import_price_eur_kwh
+from .tariff import Tariff
 
 _MARGIN = 0.95  # of the grid's limits, for the errors of the linear model and of the forecast
-_PEAK_WEIGHT = HORIZON / 2  # the highest quarter counts as half a day of such quarters
+PEAK_WEIGHT = HORIZON / 2  # the highest quarter counts as half a day of such quarters
 
 
 @dataclass(frozen=True)
@@ -28,14 +28,14 @@ class ControlObjective:
     signals: Callable[[Observation], dict[str, Any]]
 
 
-def bill(fleet: Fleet, weeks: Array) -> ControlObjective:
-    """For a controller whose price is the feed-in tariff. `weeks` numbers each step's, from 0."""
+def bill(fleet: Fleet, tariff: Tariff, weeks: Array) -> ControlObjective:
+    """For a controller whose price is what exports earn. `weeks` numbers each step's, from 0."""
     bought, peak = cp.Variable(len(weeks)), cp.Variable(weeks.max() + 1)  # in the fleet's power
 
     def cost(terms: Terms) -> cp.Expression:
         energy = STEP_H * (terms.signals["markup_eur_kwh"] @ bought)
-        kept = STORED_EUR_KWH * cp.sum(terms.stored_kwh[:, -1])
-        return fleet.power_kw * (energy + PEAK_EUR_KW * cp.sum(peak)) - kept
+        kept = tariff.stored_eur_kwh * cp.sum(terms.stored_kwh[:, -1])
+        return fleet.power_kw * (energy + tariff.peak_eur_kw * cp.sum(peak)) - kept
 
     def constraints(terms: Terms) -> list[cp.Constraint]:
         return [
@@ -46,7 +46,7 @@ def bill(fleet: Fleet, weeks: Array) -> ControlObjective:
         ]
 
     def signals(now: Observation) -> dict[str, Any]:
-        markup = import_price_eur_kwh(now.price_eur_kwh) - FEED_IN_EUR_KWH
+        markup = tariff.import_eur_kwh(now.price_eur_kwh) - tariff.export_eur_kwh(now.price_eur_kwh)
         return {"markup_eur_kwh": markup, "peak_kw": now.peak_kw}
 
     return ControlObjective(
@@ -56,9 +56,7 @@ def bill(fleet: Fleet, weeks: Array) -> ControlObjective:
 
 def within_limits(fleet: Fleet, limits: Limits, weight: float) -> ControlObjective:
     """Soft, as batteries cannot always keep them. `weight` is for each kW² that they fall short."""
-    by_pool = limits.by_battery.T @ np.array([fleet.shared(e) for e in np.eye(len(fleet.pools))]).T
-    # Each quantity counts in how far the batteries can move it.
-    reach = np.maximum(np.abs(by_pool) @ [pool.power_kw for pool in fleet.pools], 0.1)[:, None]
+    by_pool, reach = _leverage(fleet, limits)
     root = np.sqrt(limits.weights)[:, None]
     allowed = cp.Variable((len(reach), HORIZON))
 
@@ -74,6 +72,20 @@ def within_limits(fleet: Fleet, limits: Limits, weight: float) -> ControlObjecti
     )
 
 
+def shortfall_kw2(fleet: Fleet, limits: Limits, profiles: Array, battery_kw: Array) -> Array:
+    """What `within_limits` weighs, in each step of (steps, profiles) and (steps, batteries)."""
+    state = limits.offset + profiles @ limits.by_profile + battery_kw @ limits.by_battery
+    excess = (np.abs(state) - _MARGIN).clip(0) / _leverage(fleet, limits)[1].T
+    return np.asarray(fleet.power_kw**2 * excess**2 @ limits.weights)
+
+
+def _leverage(fleet: Fleet, limits: Limits) -> tuple[Array, Array]:
+    """For each watched quantity: its change by a kW of each pool, and by all at full power."""
+    by_pool = limits.by_battery.T @ np.array([fleet.shared(e) for e in np.eye(len(fleet.pools))]).T
+    reach = np.abs(by_pool) @ [pool.power_kw for pool in fleet.pools]
+    return by_pool, np.maximum(reach, 0.1)[:, None]
+
+
 def low_peaks(fleet: Fleet, draws: int) -> ControlObjective:
     """The mean squared peak over the draws, which all share one plan."""
     peaks = cp.Variable((draws, 1))
@@ -83,7 +95,7 @@ def low_peaks(fleet: Fleet, draws: int) -> ControlObjective:
         return [grid <= peaks, -grid <= peaks]
 
     return ControlObjective(
-        lambda terms: _PEAK_WEIGHT * fleet.power_kw**2 / draws * cp.sum_squares(peaks),
+        lambda terms: PEAK_WEIGHT * fleet.power_kw**2 / draws * cp.sum_squares(peaks),
         constraints,
         {"detail_kw": (draws, HORIZON)},
         lambda now: {"detail_kw": now.draws_kw - now.residual_kw},

@@ -1,6 +1,6 @@
 """What a controller knows: the site once, and an observation every quarter."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,10 +9,11 @@ from numpy.typing import ArrayLike
 
 from finestep.adapters.grid.feeder import Feeder
 from finestep.mpc import Battery
+from finestep.mpc.battery import within
 from finestep.resamplers import InputError
 from finestep.resamplers.core import Array
 
-from .case import Case
+from .case import QUARTERS_A_DAY, Case
 
 HORIZON, STEP_H = 96, 0.25
 
@@ -49,10 +50,10 @@ Control = Callable[[Observation], ArrayLike]  # answers each battery's power now
 class ProfileForecast:
     """Profiles that were upsampled beforehand, and how the controller gets to see them."""
 
-    profiles: pd.DataFrame
-    persistence: bool = False  # it expects yesterday again
-    measures: bool = False  # it knows the present quarter exactly
+    profiles: pd.DataFrame  # from the true coarse values
+    persistence: bool = False  # it expects yesterday's again
     draws: Sequence[pd.DataFrame] = ()
+    issued: Mapping[int, Array] | None = None  # what it sees instead: by day, from its start on
 
 
 def week_numbers(index: pd.DatetimeIndex) -> Array:
@@ -61,23 +62,45 @@ def week_numbers(index: pd.DatetimeIndex) -> Array:
 
 
 def with_horizon(case: Case, values: ArrayLike, back: int = 0) -> Array:
-    """The case's quarters and a horizon more. Beyond either end, the nearest day repeats."""
+    """The case's quarters and a horizon more, `back` rows earlier.
+
+    After the end the last day repeats, and before the start nothing is known, which gives zeros.
+    """
     known = np.asarray(values)
     rows = np.arange(case.quarters.start, case.quarters.stop + HORIZON) - back
-    part = known[rows + HORIZON * (rows < 0) - HORIZON * (rows >= len(known))]
+    part = np.ascontiguousarray(known[rows - HORIZON * (rows >= len(known))])
+    part[rows < 0] = 0
     part.flags.writeable = False  # a controller cannot spoil what later steps see
     return part
+
+
+def feeder_kw(profiles: ArrayLike, sizes_kw: ArrayLike) -> Array:
+    """The sum of (steps, profiles). Unlike BLAS, this rounds alike for any layout in memory."""
+    return np.asarray((np.ascontiguousarray(profiles) * np.asarray(sizes_kw)).sum(axis=-1))
+
+
+def true_residual_kw(case: Case) -> Array:
+    """Load minus generation, in each of the case's quarters."""
+    return feeder_kw(case.feeder.profiles.to_numpy()[case.quarters], case.feeder.sizes_kw)
 
 
 class ObservedControl:
     """Gives a controller each observation, and keeps its answer within the batteries' limits."""
 
-    def __init__(self, case: Case, control: Control, forecast: ProfileForecast | None) -> None:
-        """Without an `forecast`, the forecasts come in with each step."""
-        self._control, self._site = control, Site.of(case)
+    def __init__(
+        self, case: Case, control: Control, forecast: ProfileForecast | None, measures: bool
+    ) -> None:
+        """Without a `forecast`, the upsampled profiles come in with each step.
+
+        A controller that `measures` knows the present quarter exactly.
+        """
+        self._measures = measures
+        self._control, self._site, self._first = control, Site.of(case), case.quarters.start
         self._sizes_kw = sizes_kw = case.feeder.sizes_kw.to_numpy()
-        self._truth = with_horizon(case, case.feeder.profiles)
-        self._real_kw = self._truth @ sizes_kw
+        self._truth, self._real_kw = (
+            with_horizon(case, case.feeder.profiles),
+            true_residual_kw(case),
+        )
         self._times, self._weeks, self._peak_kw = list(case.index), week_numbers(case.index), 0.0
         prices = case.price_eur_kwh
         self._prices = None if prices is None else with_horizon(case, prices)
@@ -85,22 +108,29 @@ class ObservedControl:
             [[each.min_kwh, each.top_kwh, each.power_kw] for each in self._site.batteries]
         ).T
         self._forecast, self._draws_kw = forecast, None
-        if forecast is not None:
-            self._expected = with_horizon(case, forecast.profiles, HORIZON * forecast.persistence)
-            if forecast.draws:
-                self._draws_kw = np.array(
-                    [with_horizon(case, d) @ sizes_kw for d in forecast.draws]
-                )
+        self.expected_kw: list[float] = []  # for each step so far, what was forecast for it
+        if forecast is None:
+            return
+        self._expected = with_horizon(case, forecast.profiles, HORIZON * forecast.persistence)
+        if forecast.persistence and np.isnan(self._expected).any():
+            raise InputError(
+                "Persistence needs the day before the run, and the measured data lacks it. "
+                "Choose another --start or, for a gap, add --pv-fill."
+            )
+        if forecast.draws:
+            self._draws_kw = feeder_kw([with_horizon(case, d) for d in forecast.draws], sizes_kw)
 
-    def __call__(self, step: int, profiles: Array, stored_kwh: Array) -> Array:
+    def __call__(self, step: int, profiles: Array | None, stored_kwh: Array) -> Array:
         ahead = slice(step, step + HORIZON)
-        if self._forecast is not None:
-            profiles = self._expected[ahead]
-            if self._forecast.measures:
-                profiles = np.vstack([self._truth[step], profiles[1:]])
+        if self._forecast is not None or profiles is None:
+            profiles = self._foreseen(step)
+        residual_kw = feeder_kw(profiles, self._sizes_kw)
+        self.expected_kw.append(residual_kw[0])
+        if self._measures:
+            profiles = np.vstack([self._truth[step], profiles[1:]])
+            residual_kw[0] = self._real_kw[step]
         if self._weeks[step] != self._weeks[step - 1]:
             self._peak_kw = 0.0
-        residual_kw = profiles @ self._sizes_kw
         observation = Observation(
             self._site,
             self._times[step],
@@ -117,8 +147,14 @@ class ObservedControl:
                 f"The controller answered {power_kw} at {observation.time}. It must give a finite "
                 f"power for each of the {len(stored_kwh)} batteries."
             )
-        power_kw = np.maximum(power_kw, (self._min_kwh - stored_kwh) / STEP_H)
-        power_kw = np.minimum(power_kw, (self._top_kwh - stored_kwh) / STEP_H)
-        power_kw = np.minimum(np.maximum(power_kw, -self._power_kw), self._power_kw)
+        least_kw = (self._min_kwh - stored_kwh) / STEP_H
+        power_kw = within(power_kw, least_kw, (self._top_kwh - stored_kwh) / STEP_H)
+        power_kw = within(power_kw, -self._power_kw, self._power_kw)
         self._peak_kw = max(self._peak_kw, self._real_kw[step] + power_kw.sum())
         return power_kw
+
+    def _foreseen(self, step: int) -> Array:
+        if self._forecast is None or self._forecast.issued is None:
+            return self._expected[step : step + HORIZON]
+        day, quarter = divmod(self._first + step, QUARTERS_A_DAY)
+        return self._forecast.issued[day][quarter : quarter + HORIZON].copy()

@@ -7,45 +7,46 @@ import typer
 
 from finestep.adapters.faults import plain_errors
 from finestep.adapters.output.folder import prepare_folder
-from finestep.adapters.output.tables import print_table
-from finestep.scenarios.case import rural_case, span
-from finestep.scenarios.figures import summarise
-from finestep.scenarios.measured_pv import read_plants
-from finestep.scenarios.report import HEADINGS, finding, write_results
-from finestep.scenarios.study import DEFAULT_METHODS, installed_methods, method_names, run_methods
+from finestep.scenarios import options
+from finestep.scenarios.case import RURAL
+from finestep.scenarios.choices import Choices
+from finestep.scenarios.comparison import VARIANT_METHODS, installed_methods, run_methods
+from finestep.scenarios.report import print_results, write_results
+from finestep.scenarios.results import Results
 
 
 def main(
-    start: Annotated[str, typer.Option(help="The first day, in 2016.")] = "2016-04-11",
-    days: int = 7,
-    methods: Annotated[
-        str | None,
-        typer.Option(help=f"Of {DEFAULT_METHODS}, the default, and gat-untrained, csdi, unet."),
-    ] = None,
-    pv: Annotated[Path | None, typer.Option(help="Measured PV, a column for each plant.")] = None,
-    pv_label: Annotated[str | None, typer.Option(help="Its stamps mark: start or end.")] = None,
-    pv_tz: Annotated[str | None, typer.Option(help="Its zone, if not stated and not UTC.")] = None,
-    pv_fill: Annotated[bool, typer.Option("--pv-fill", help="Fill its gaps.")] = False,
+    grid: options.Grid = RURAL,
+    start: options.Start = None,
+    days: options.Days = None,
+    pv: options.Pv = "pvdaq",
+    pv_scale: options.PvScale = 1.0,
+    pv_label: options.PvLabel = None,
+    pv_tz: options.PvTz = None,
+    pv_fill: options.PvFill = False,
+    profile: options.Profiles = None,
+    prices: options.Prices = None,
+    tariff: options.TariffText = "",
+    methods: options.Methods = None,
+    method: options.OwnMethods = None,
+    controller: options.OneController = "default",
+    forecast: options.Forecast = "perfect",
     out: Annotated[Path, typer.Option(help="The folder for the report.")] = Path("results"),
 ) -> None:
-    """Control four batteries on upsampled hourly profiles, and compare with the true quarters."""
+    """Control a feeder's batteries on upsampled hours, and compare with the true quarters."""
     with plain_errors():
-        names, left_out = (
-            (method_names(methods), "") if methods else installed_methods(DEFAULT_METHODS)
-        )
-        quarters = span(start, days)
-        plants = None if pv is None else read_plants(pv, quarters, pv_label, pv_tz, pv_fill)
+        names, left_out = (methods, "") if methods else installed_methods()
+        choices = Choices.of(names, method or (), [controller], forecast, VARIANT_METHODS)
         prepare_folder(out)
+        measured = pv, pv_scale, pv_label, pv_tz, pv_fill, profile or ()
+        case = options.read_case(options.CaseOptions(grid, start, days, *measured, prices, tariff))
+        choices.check_prices(case)
 
-        case = rural_case(start, days, plants)
-        runs = run_methods(case, names)
-        table = summarise(runs)
+        results = Results(case, choices, run_methods(case, choices))
 
-        write_results(out, case, runs, table)
-        print_table(table[list(HEADINGS)])
-        if left_out:
-            print(left_out)
-        print(f"{finding(table)}\nReport: {out / 'report.html'}")
+        write_results(out, results)
+        print_results(results)
+        print(f"{left_out}\nReport: {out / 'report.html'}".strip())
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """What a method may learn from, in the scenario and in the study."""
 
+import datetime
 from pathlib import Path
 from typing import Any
 
@@ -11,18 +12,54 @@ from finestep.adapters.cache import cache_path, cached
 from finestep.resamplers import Model, downsample, fit, load
 from finestep.resamplers.core import method_class
 
+from .case import QUARTERS_A_DAY, Case
+from .choices import Method
+from .user_code import UserCode, learns, seed_globals
 
-def trains(method: str) -> bool:
-    return method_class(method).trains_itself or method_class(method).needs_fine
+Fold = tuple[int, int] | None  # the rows that a model is scored on; None if it may see them all
+_QUICK = {"csdi": {"visits": 1}, "gat": {"phases": 1}}  # beside two steps of training
 
 
-def needs_hold_out(method: str, causal: bool) -> bool:
-    """Whether it must not learn where it is scored.
+def folds(case: Case, method: Method, causal: bool) -> list[Fold]:
+    """One for each model that the method needs, and none if it does not train.
 
-    That holds for a method that learns from fine values. One that learns from coarse values alone
-    may see all that it is given anyway, which in a causal run is not the future.
+    A method that learns from fine values must not learn where it is scored. One that learns from
+    coarse values alone may see all that it is given anyway. In a causal run, that is no future.
     """
-    return method_class(method).needs_fine or (causal and trains(method))
+    if isinstance(method, UserCode):
+        trains = held_out = learns(method.fresh())
+    else:
+        model_class = method_class(method)
+        trains = model_class.trains_itself or model_class.needs_fine
+        held_out = model_class.needs_fine or causal
+    if not (trains and held_out):
+        return [None] if trains else []
+    length, quarters = len(case.feeder.profiles), case.quarters
+    # A controller looks a day ahead, and under persistence a day back.
+    seen = max(quarters.start - QUARTERS_A_DAY, 0), min(quarters.stop + QUARTERS_A_DAY, length)
+    middle = QUARTERS_A_DAY * (length // QUARTERS_A_DAY // 2)
+    if not causal and seen[1] - seen[0] <= middle:
+        return [seen]
+    halves = (0, middle), (middle, length)
+    return [half for half in halves if half[0] < seen[1] and seen[0] < half[1]]
+
+
+def train(
+    case: Case, method: Method, step: str, fold: Fold, quick: bool = False, **options: Any
+) -> Model | UserCode:
+    """The method, trained for one of its `folds`. A `quick` training is only a check."""
+    coarse, fine = training_data(steady_profiles(case), step, fold and slice(*fold))
+    if isinstance(method, UserCode):
+        seed_globals(0)
+        return UserCode.of(method.name, method.fresh()(coarse, fine))
+    options |= {"steps": 2} | _QUICK.get(method, {}) if quick else {}
+    return trained(method, coarse, fine if method_class(method).needs_fine else None, **options)
+
+
+def steady_profiles(case: Case) -> pd.DataFrame:
+    """The profiles on a clock that never changes, so that every coarse step is equally long."""
+    profiles = case.feeder.profiles
+    return profiles.tz_convert(datetime.timezone(profiles.index[0].utcoffset()))
 
 
 def training_data(
@@ -40,14 +77,6 @@ def training_data(
     fine = profiles.copy()
     fine.iloc[~allowed] = np.nan
     return downsample(profiles.iloc[span], step), fine.iloc[span]
-
-
-def fitted(
-    method: str, profiles: pd.DataFrame, step: str, scored: slice | None, **options: Any
-) -> Model:
-    """One of finestep's methods, trained on `training_data`."""
-    coarse, fine = training_data(profiles, step, scored)
-    return trained(method, coarse, fine if method_class(method).needs_fine else None, **options)
 
 
 def trained(

@@ -13,6 +13,7 @@ from finestep.resamplers import downsample
 
 from .case import Case
 from .controllers import default
+from .loop import run_table
 from .observation import HORIZON, Control, ObservedControl, ProfileForecast
 
 QUARTER, HOUR = 900, 3600
@@ -31,16 +32,16 @@ def simulate(
     case: Case,
     method: dict[str, Any] | ProfileForecast | None,
     controller: Callable[[Case], Control] = default,
+    measures: bool = False,
 ) -> pd.DataFrame:
     """Run the case. `method` holds the options of `Series`, or what was upsampled beforehand.
 
-    None stands for the true quarters. The result has a row for each quarter. Columns that start
-    with `real_` come from the true profiles, and those with `study_` from the upsampled ones;
-    both have the same battery powers.
+    None stands for the true quarters. A controller that `measures` knows the present quarter
+    exactly. The result is a `run_table`.
     """
     feeder, steps = case.feeder, len(case.quarters)
     forecast = None if isinstance(method, dict) else method or ProfileForecast(feeder.profiles)
-    observed_control = ObservedControl(case, controller(case), forecast)
+    observed_control = ObservedControl(case, controller(case), forecast, measures)
     played = {"real": feeder.profiles, "study": None if forecast is None else forecast.profiles}
     p_kw, q_kvar = feeder.by_bus("p_kw"), feeder.by_bus("q_kvar")
     with quiet_world(SIM_CONFIG) as world:
@@ -77,16 +78,14 @@ def simulate(
         world.run(until=steps * QUARTER, print_progress=False)
         if len(grids.factors(loads["real"][0].eid)) < steps:  # mosaik swallows Ctrl-C
             raise KeyboardInterrupt
-        log = batteries.results()
-        columns: dict[str, Any] = {}
-        for part, pattern in enumerate(("battery_{}_kw", "stored_{}_kwh")):
-            columns |= dict(zip(map(pattern.format, case.batteries), log[:, part].T, strict=True))
-        sizes_kw = feeder.sizes_kw.to_numpy()
-        for copy, grid in copies.items():
-            factors = np.column_stack([grids.factors(load.eid) for load in loads[copy]])
-            sums = {"load_kw": factors @ sizes_kw.clip(0), "pv_kw": factors @ (-sizes_kw).clip(0)}
-            columns |= {f"{copy}_{key}": each for key, each in (grids.results(grid) | sums).items()}
-    return pd.DataFrame(columns, case.index.rename("time"))
+        solved = {
+            copy: (
+                np.column_stack([grids.factors(load.eid) for load in loads[copy]]),
+                grids.results(grid),
+            )
+            for copy, grid in copies.items()
+        }
+        return run_table(case, batteries.results(), solved, observed_control.expected_kw)
 
 
 def hourly_profiles(case: Case) -> pd.DataFrame:

@@ -1,7 +1,7 @@
 """A report as one HTML file that needs no network."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import jinja2
@@ -20,10 +20,11 @@ class Section:
     text: str = ""
     table: pd.DataFrame | None = None
     figures: Sequence[go.Figure] = ()  # side by side where the window is wide enough
+    terms: Mapping[str, str] = field(default_factory=dict)  # explained below the table
 
 
 def write_page(path: Path, title: str, finding: str, sections: Sequence[Section]) -> None:
-    """Write the page whole or not at all. All text is escaped."""
+    """Write the page whole or not at all. All text is escaped. Lines part the `finding`."""
     loader = jinja2.FileSystemLoader(Path(__file__).parent)
     template = jinja2.Environment(loader=loader, autoescape=True).get_template("page.jinja")
     page = template.render(

@@ -53,16 +53,19 @@ def write_table(table: pd.DataFrame, path: Path) -> None:
         table.rename(columns=as_text).map(as_text).to_csv(scratch, index=False)
 
 
-def as_markdown(table: pd.DataFrame) -> str:
-    def plain(cell: object) -> str:
-        return re.sub(r"[\\`*|<\[&]|\b_|_\b", r"\\\g<0>", " ".join(format_cell(cell).split()))
+def markdown_text(cell: object) -> str:
+    """On one line, and with nothing that Markdown would take as a mark."""
+    return re.sub(r"[\\`*|<\[&]|\b_|_\b", r"\\\g<0>", " ".join(format_cell(cell).split()))
 
+
+def as_markdown(table: pd.DataFrame) -> str:
     rule = ["---:" if dtype.kind in "fi" else "---" for dtype in table.dtypes]
-    rows = [map(plain, table.columns), rule, *(map(plain, row) for row in table.to_numpy(object))]
+    header, *body = (map(markdown_text, row) for row in [table.columns, *table.to_numpy(object)])
+    rows = [header, rule, *body]
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 
-def as_latex(table: pd.DataFrame, caption: str) -> str:
+def as_latex(table: pd.DataFrame, caption: str, label: str) -> str:
     """A `table` environment, which needs the packages booktabs and adjustbox."""
 
     def plain(cell: object) -> str:
@@ -70,7 +73,7 @@ def as_latex(table: pd.DataFrame, caption: str) -> str:
 
     styled = table.rename(columns=plain).style.format(plain).hide()
     return (
-        f"\\begin{{table}}\n\\caption{{{plain(caption)}}}\n"
+        f"\\begin{{table}}\n\\caption{{{plain(caption)}}}\n\\label{{tab:{label}}}\n"
         f"\\begin{{adjustbox}}{{max width=\\textwidth}}\n{styled.to_latex(hrules=True)}"
         "\\end{adjustbox}\n\\end{table}\n"
     )

@@ -4,7 +4,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from finestep.mpc.battery import Battery, energy_change_kwh, grid_power_kw
+from finestep.mpc.battery import Battery, BatteryBank
 from finestep.resamplers.core import Array
 
 from .base import Inputs, Stepped, total
@@ -32,17 +32,11 @@ class Batteries(Stepped):
         self._batteries.append(Battery(**figures))
 
     def setup_done(self) -> None:
-        self._stored_kwh, self._capacity_kwh, self._power_kw, self._efficiency = np.array(
-            [[b.stored_kwh, b.capacity_kwh, b.power_kw, b.efficiency] for b in self._batteries]
-        ).T
+        self._bank = BatteryBank(self._batteries, self.step_h)
 
     def advance(self, step: int, inputs: Inputs) -> None:
-        set_kw = np.array([total(inputs, eid, "set_kw") for eid in self.outputs])
-        p_kw, before_kwh = set_kw.clip(-self._power_kw, self._power_kw), self._stored_kwh
-        free_kwh = before_kwh + energy_change_kwh(p_kw, self._efficiency, self.step_h)
-        self._stored_kwh = stored_kwh = free_kwh.clip(0, self._capacity_kwh)
-        if (stored_kwh != free_kwh).any():
-            p_kw = grid_power_kw(stored_kwh - before_kwh, self._efficiency, self.step_h)
+        p_kw = self._bank.follow(np.array([total(inputs, eid, "set_kw") for eid in self.outputs]))
+        stored_kwh = self._bank.stored_kwh
         self._log.append((p_kw, stored_kwh))
         for eid, p, stored in zip(self.outputs, p_kw.tolist(), stored_kwh.tolist(), strict=True):
             self.outputs[eid] = {"p_kw": p, "stored_kwh": stored}

@@ -1,5 +1,6 @@
 """The runs as tasks on Dask. Each is stored as it finishes, so a study resumes where it stopped."""
 
+import sys
 import threading
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -7,21 +8,26 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from dask.system import CPU_COUNT
 from distributed import Client, Future, KilledWorker, as_completed
 from threadpoolctl import threadpool_limits
 
 from finestep.adapters.cluster import dask_client
 from finestep.resamplers import InputError
 from finestep.resamplers.core import atomic_path, track
+from finestep.scenarios.runs import Run
+from finestep.scenarios.training import Fold, folds, train
+from finestep.scenarios.upsampling import upsampled_forecasts, upsampled_profiles
 
 from ..setting import StudyOptions
 from . import tasks
-from .protocol import Run
+from .duration import announcement
 from .record import software
 from .study import Study
 
 # torch's random state belongs to the process, so a worker with several threads uses only one.
 _ONE_AT_A_TIME = threading.Lock()
+_UPSAMPLING, _TRAINING = 1, 2  # priorities, as the runs wait for these
 
 
 def execute(study: Study, paths: Mapping[Run, Path], options: StudyOptions) -> dict[Run, str]:
@@ -29,7 +35,9 @@ def execute(study: Study, paths: Mapping[Run, Path], options: StudyOptions) -> d
     waiting = [run for run, path in paths.items() if not path.is_file()]
     if not waiting:
         return {}
-    with dask_client(options.scheduler, options.workers, len(waiting)) as client:
+    workers = None if options.scheduler else min(options.workers or CPU_COUNT, len(waiting))
+    print(announcement(study, waiting, workers), file=sys.stderr, flush=True)
+    with dask_client(options.scheduler, workers, len(waiting)) as client:
         errors = _attempt(client, study, {run: paths[run] for run in waiting})
         # Dask blames all tasks that a dying worker held, so each suspect gets a turn alone.
         for run in [run for run, error in errors.items() if isinstance(error, KilledWorker)]:
@@ -41,7 +49,9 @@ def execute(study: Study, paths: Mapping[Run, Path], options: StudyOptions) -> d
 def _attempt(client: Client, study: Study, paths: Mapping[Run, Path]) -> dict[Run, BaseException]:
     futures = _submit(client, study, list(paths))
     errors: dict[Run, BaseException] = {}
-    for future in track(as_completed(futures, client.loop), "Simulating", len(futures)):
+    for future in track(
+        as_completed(futures, client.loop), "Simulating", len(futures), logged=True
+    ):
         run = futures.pop(future)
         try:
             series = future.result()
@@ -62,32 +72,56 @@ def _submit(client: Client, study: Study, runs: list[Run]) -> dict[Future, Run]:
 
     # Unlike scattered data, a task's result comes back after its worker has died.
     cases = {pv: submit(replace, case) for pv, case in study.cases.items()}
+    choices, quick = study.choices, study.size == "quick"
 
     @cache
-    def model(pv: str, name: str, step: str, fold: int | None) -> Future:
-        method = study.methods.get(name, name)
-        return submit(tasks.train, cases[pv], method, step, fold, study.size, priority=2)
+    def model(pv: str, name: str, step: str, fold: Fold) -> Future:
+        return submit(train, cases[pv], choices.method(name), step, fold, quick, priority=_TRAINING)
+
+    def models(run: Run) -> dict[Fold, Future]:
+        method, causal = choices.method(run.method), run.lookahead == "causal"
+        needed = [] if run.method == "truth" else folds(study.cases[run.pv], method, causal)
+        return {fold: model(run.pv, run.method, run.step, fold) for fold in needed}
 
     @cache
     def upsampled(run: Run) -> Future | None:
         if run.method == "truth":
             return None
-        method = study.methods.get(run.method, run.method)
-        folds = tasks.folds(method, run.lookahead)
-        models = [model(run.pv, run.method, run.step, fold) for fold in folds]
-        return submit(tasks.estimate, cases[run.pv], method, run, *models, priority=1)
+        arguments = cases[run.pv], run, choices.method(run.method), models(run)
+        return submit(upsampled_profiles, *arguments, priority=_UPSAMPLING)
 
-    return {
-        submit(
+    @cache
+    def issued(pv: str, name: str, step: str, sampled: bool) -> Future:
+        arguments = cases[pv], step, choices.own_forecasts.get(name), study.spans(sampled)
+        return submit(tasks.forecast, *arguments, priority=_UPSAMPLING)
+
+    @cache
+    def upsampled_issues(run: Run) -> Future | None:
+        if not run.has_issued_forecasts:
+            return None
+        coarse = issued(run.pv, run.forecast, run.step, run.sampled)
+        arguments = cases[run.pv], run, choices.method(run.method), models(run), coarse
+        return submit(upsampled_forecasts, *arguments, priority=_UPSAMPLING)
+
+    def simulated(run: Run) -> Future:
+        source = Run(run.pv, run.method, run.lookahead, seed=run.seed, step=run.step)
+        forecast = replace(
+            source,
+            forecast=run.forecast,
+            forecast_error_share=run.forecast_error_share,
+            sampled=run.sampled,
+        )
+        return submit(
             tasks.simulate_run,
             cases[run.pv],
             run,
-            study.size,
-            study.controllers.get(run.controller),
-            upsampled(Run(run.pv, run.method, run.lookahead, seed=run.seed, step=run.step)),
-        ): run
-        for run in runs
-    }
+            study.spans(run.sampled),
+            replace(choices, own_methods={}, own_forecasts={}),  # which may be large
+            upsampled(source),
+            upsampled_issues(forecast),
+        )
+
+    return {simulated(run): run for run in runs}
 
 
 def _task(expected: dict[str, str], job: Callable[..., Any], *arguments: Any) -> Any:

@@ -1,6 +1,8 @@
 """What a result depends on: versions, seeds and hashes."""
 
 import platform
+import shutil
+import subprocess
 from dataclasses import asdict, is_dataclass
 from functools import cache
 from hashlib import sha256
@@ -15,12 +17,13 @@ import pandas as pd
 
 from finestep import mpc, resamplers, scenarios
 from finestep.adapters import grid, simulators
+from finestep.scenarios.runs import Run
 
-from .protocol import SEEDS, VERSION, Run
+from .protocol import SEEDS, VERSION
 from .study import Study
 
 _PACKAGES = (
-    "finestep", "numpy", "scipy", "pandas", "torch", "cvxpy", "osqp", "clarabel", "mosaik",
+    "finestep", "numpy", "scipy", "pandas", "torch", "cvxpy", "osqp", "daqp", "clarabel",
     "pandapower", "power-grid-model", "simbench",
 )  # fmt: skip
 
@@ -42,10 +45,16 @@ def software() -> dict[str, str]:
 
 
 def record(study: Study) -> dict[str, Any]:
+    choices, case = study.choices, study.first_case
     return {
+        "notice": study.notice,
         "protocol": VERSION,
         "size": study.size,
-        "grid": Path(study.grid).name,
+        "grid": case.grid,
+        "commit": _commit(),
+        "days": {"main": study.days_in_words(False), "sampled": study.days_in_words(True)},
+        "forecast": choices.forecast,
+        "tariff": asdict(case.tariff),
         "seeds": {"training": [0], "drawing": list(range(SEEDS[study.size])), "bootstrap": [0]},
         "python": platform.python_version(),
         "software": software(),
@@ -59,8 +68,11 @@ def record(study: Study) -> dict[str, Any]:
             }
             for pv, case in study.cases.items()
         },
-        "own_methods_sha256": {name: each.sha256 for name, each in study.methods.items()},
-        "own_controllers_sha256": {name: each.sha256 for name, each in study.controllers.items()},
+        "own_methods_sha256": {name: each.sha256 for name, each in choices.own_methods.items()},
+        "own_controllers_sha256": {
+            name: each.sha256 for name, each in choices.own_controllers.items()
+        },
+        "own_forecasts_sha256": {name: each.sha256 for name, each in choices.own_forecasts.items()},
         "notes": study.notes,
     }
 
@@ -68,13 +80,23 @@ def record(study: Study) -> dict[str, Any]:
 def run_key(run: Run, whole: dict[str, Any]) -> str:
     """Covers all that one run depends on, and nothing of the study's other runs."""
     inputs = [
-        *(whole[key] for key in ("protocol", "size", "software")),
+        *(whole[key] for key in ("protocol", "size", "days", "tariff", "software")),
         asdict(run),
         whole["data_sha256"][run.pv],
         whole["own_methods_sha256"].get(run.method),
         whole["own_controllers_sha256"].get(run.controller),
+        whole["own_forecasts_sha256"].get(run.forecast),
     ]
     return sha256(orjson.dumps(inputs)).hexdigest()[:24]
+
+
+def _commit() -> str | None:
+    """Of the checkout that finestep runs from, if it is one. "-dirty" marks changed files."""
+    root = Path(mpc.__path__[0]).parent
+    if not ((root / ".git").exists() and shutil.which("git")):
+        return None
+    command = ["git", "-C", str(root), "describe", "--always", "--dirty"]
+    return subprocess.run(command, capture_output=True, text=True).stdout.strip()
 
 
 def _hash(item: Any) -> str:

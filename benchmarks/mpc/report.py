@@ -1,7 +1,6 @@
-"""The study's pages: one HTML report, Markdown, LaTeX, and the README's headline."""
+"""The study's pages: one HTML report, Markdown and LaTeX."""
 
-import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -9,35 +8,38 @@ import pandas as pd
 
 from finestep.adapters.output import plots
 from finestep.adapters.output.page import Section, write_page
-from finestep.adapters.output.tables import as_latex, as_markdown, format_cell
-from finestep.resamplers import InputError
+from finestep.adapters.output.tables import as_latex, as_markdown, format_cell, markdown_text
 from finestep.resamplers.core import atomic_path
+from finestep.scenarios.controllers import CONTROLLERS
+from finestep.scenarios.forecasts import knowledge
 from finestep.scenarios.report import HEADINGS as SCENARIO_HEADINGS
+from finestep.scenarios.report import TERMS
+from finestep.scenarios.resampling_days import FEWEST_DAYS
 
+from .headline import PV_NAMES, Summary, Tables
+from .protocol import VERSION
 from .scoring import SEASONS
+from .study import Study
 from .tables import STUDY_TABLES, StudyTable
 
-Tables = Mapping[str, pd.DataFrame]
+Labelled = tuple[str, Section]  # by the label of its table in LaTeX
 TITLE = "How upsampling error becomes control error and grid error"
-_MARKS = re.compile(r"(<!-- headline -->\n).*?(<!-- end of headline -->)", re.DOTALL)
-_PV = {"measured": "measured PV", "simbench": "simbench's PV", "own": "the grid's own PV"}
-_CREDIT = {
-    "measured": "The PV plants were measured by AEW Energie AG.",
-    "simbench": "SimBench's PV is linear within the hour, which flatters every smooth method.",
-}
+_SIMBENCH_PV = " SimBench's PV is linear within the hour, which flatters every smooth method."
 _HEADINGS = SCENARIO_HEADINGS | {
     "lookahead": "look-ahead",
     "battery_rmse_over_linear": "battery RMSE over linear's",
     "peak_error_over_hold": "error over hold's",
     "grid_rms_over_default": "RMS grid power over the default's",
     "daily_peak_over_default": "daily peak over the default's",
+    "upsampling_share_of_regret": "share of the regret that upsampling explains",
+    "forecast_rmse_kw": "RMSE of the hourly forecast, kW",
+    "forecast_error_share": "share of its error",
     "grid_rms_kw": "RMS grid power, kW",
     "daily_peak_kw": "mean daily peak, kW",
     "transformer_peak_error_points": "error in the daily transformer peak, points",
     "cost_eur": "cost, €",
     "self_consumption_percent": "self-consumption, %",
-    "real_transformer_percent": "highest transformer loading, %",
-    "study_transformer_percent": "highest transformer loading in the study, %",
+    "real_daily_transformer_percent": "mean daily transformer peak, %",
     "real_vm_max_pu": "highest voltage, pu",
     "real_voltage_violation_h": "voltage violated, h",
     "real_loading_violation_h": "overloaded, h",
@@ -49,74 +51,37 @@ _HEADINGS = SCENARIO_HEADINGS | {
     "mae_over_linear": "MAE over linear's",
 }
 _OUTCOMES = [
-    "peak_export_kw", "cost_eur", "self_consumption_percent", "battery_cycles",
+    "real_daily_transformer_percent", "real_transformer_percent", "real_vm_max_pu",
+    "cost_eur", "self_consumption_percent", "battery_cycles",
     "real_voltage_violation_h", "study_voltage_violation_h", "real_loading_violation_h",
     "study_loading_violation_h",
 ]  # fmt: skip
 
 
-def write_pages(folder: Path, tables: Tables, record: dict[str, Any]) -> None:
-    sections = [*_sections(tables), _provenance(tables, record)]
-    write_page(folder / "mpc.html", TITLE, finding(tables), sections)
-    shown = [(each.title, each.text, each.table) for each in sections if each.table is not None]
+def write_pages(
+    folder: Path, study: Study, tables: Tables, summary: Summary, record: dict[str, Any]
+) -> None:
+    labelled = list(_sections(study, tables, summary))
+    sections = [*(section for _, section in labelled), _provenance(tables, record)]
+    top = list(filter(None, [study.notice, *summary.findings]))
+    write_page(folder / "mpc.html", TITLE, "\n".join(top), sections)
+    markdown = [
+        f"## {each.title}\n\n{markdown_text(each.text)}\n\n{as_markdown(each.table)}"
+        for each in sections
+    ]
+    latex = [
+        as_latex(each.table, f"{study.notice} {each.title}. {each.text}".strip(), label)
+        for label, each in labelled
+    ]
+    comments = filter(None, [study.notice, "Needs the packages booktabs and adjustbox."])
     texts = {
-        "mpc.md": f"# {TITLE}\n\n{finding(tables)}\n"
-        + "".join(f"\n## {title}\n\n{text}\n\n{as_markdown(t)}\n" for title, text, t in shown),
-        "mpc.tex": "% Needs the packages booktabs and adjustbox.\n"
-        + "\n".join(as_latex(table, f"{title}. {text}") for title, text, table in shown[:-1]),
-        "mpc_headline.md": as_markdown(headline(tables)) + "\n",
+        "mpc.md": "\n\n".join([f"# {TITLE}", *map(markdown_text, top), *markdown]),
+        "mpc.tex": "\n".join([*(f"% {line}" for line in comments), *latex]),
+        "mpc_headline.md": summary.markdown,
     }
     for name, text in texts.items():
         with atomic_path(folder / name) as scratch:
-            scratch.write_text(text, encoding="utf-8")
-
-
-def with_headline(readme: Path, table: str) -> str:
-    """The file's text, with `table` between its marks."""
-    text = readme.read_text(encoding="utf-8") if readme.is_file() else ""
-    text, count = _MARKS.subn(lambda marks: f"{marks[1]}{table}\n{marks[2]}", text)
-    if not count:
-        raise InputError(
-            f"{readme} has no place for the table. Give it the two lines <!-- headline --> and "
-            "<!-- end of headline -->."
-        )
-    return text
-
-
-def headline(tables: Tables) -> pd.DataFrame:
-    lead, *others = tables["mpc"].pv.unique()
-
-    def column(name: str, figure: str, pv: str, lookahead: str = "full") -> pd.Series:
-        rows = _whole(tables[name], pv)
-        rows = rows[(rows.get("lookahead", "full") == lookahead) & (rows.method != "truth")]
-        rows = rows[rows.controller.isin(["default", "none"])]
-        return rows.set_index("method").reindex(columns=[figure])[figure]
-
-    ratio = STUDY_TABLES["mpc"].ratio
-    columns = {
-        f"battery error over linear's, {_PV[lead]}": column("mpc", ratio, lead),
-        "the same, causal": column("mpc", ratio, lead, "causal"),
-        **{f"the same, {_PV[pv]}": column("mpc", ratio, pv) for pv in others},
-        f"error in the daily transformer peak, points, {_PV[lead]}": column(
-            "mpc_uncontrolled", "transformer_peak_error_points", lead
-        ),
-    }
-    return pd.concat(columns, axis=1).reset_index()
-
-
-def finding(tables: Tables) -> str:
-    table = headline(tables).set_index("method")
-    control, peaks = table.iloc[:, 0].dropna(), table.iloc[:, -1].abs().dropna()
-    failed = (tables["mpc_runs"].status == "failed").sum()
-    warning = f"{failed} runs failed, and their rows are empty. " if failed else ""
-    if control.empty or peaks.empty:
-        return warning
-    return (
-        f"{warning}With {_PV[tables['mpc'].pv[0]]}, {control.idxmin()} has the least error in "
-        f"battery power: {control.min():.2f} of linear interpolation's. {peaks.idxmin()} comes "
-        f"closest to the transformer's daily peak: it is {peaks.min():.1f} points off, and "
-        f"{peaks.idxmax()} {peaks.max():.1f}."
-    )
+            scratch.write_text(text + "\n", encoding="utf-8")
 
 
 def brief(
@@ -126,6 +91,8 @@ def brief(
     names = list(definition.varies)
     if "controller" not in names and table.controller.nunique() > 1:
         names.append("controller")
+    if "forecast" not in names and table.forecast.nunique() > 1:
+        names.append("forecast")
     shown = table.reindex(columns=[*names, *(figures or definition.shown)]).dropna(
         axis=1, how="all"
     )
@@ -146,63 +113,82 @@ def _interval(table: pd.DataFrame, definition: StudyTable) -> pd.DataFrame:
 
 
 def _whole(table: pd.DataFrame, pv: str) -> pd.DataFrame:
-    return table if table.empty else table[(table.pv == pv) & (table.period == "all")]
+    return table[(table.pv == pv) & (table.period == "all")]
 
 
 def _headed(table: pd.DataFrame) -> pd.DataFrame:
     return table.rename(columns=lambda name: _HEADINGS.get(name, name.replace("_", " ")))
 
 
-def _sections(tables: Tables) -> Iterator[Section]:
-    for pv in tables["mpc"].pv.unique():
+def _sections(study: Study, tables: Tables, summary: Summary) -> Iterator[Labelled]:
+    if not summary.table.empty:
+        text = f"{summary.caption} Protocol {VERSION}."
+        yield "mpc-headline", Section("In short", text, summary.table, terms=TERMS)
+    for pv in study.cases:
         for name, definition in STUDY_TABLES.items():
-            if (rows := _whole(tables[name], pv)).empty:
+            if name not in tables:
                 continue
-            days = f"{rows.days.max():.0f} days. " if "days" in rows else ""
-            credit = f" {_CREDIT.get(pv, '')}" if name == "mpc" else ""
+            rows, label = _whole(tables[name], pv), f"{name}-{pv}".replace("_", "-")
+            setting = _setting(study, definition, rows)
+            caution = _SIMBENCH_PV if (name, pv) == ("mpc", "simbench") else ""
             figures = list(_figures(name, rows[rows.status == "done"]))
-            yield Section(
-                f"{definition.title}, {_PV[pv]}",
-                days + definition.text + credit,
-                brief(rows, definition),
-                figures,
-            )
+            title, text = f"{definition.title}, {PV_NAMES[pv]}", definition.text + caution
+            yield label, Section(title, f"{text} {setting}", brief(rows, definition), figures)
             if name == "mpc":
-                yield from _more_of_main(tables[name][tables[name].pv == pv], pv)
-    yield Section(
-        "Beside the paper's Table 3",
-        "arXiv 2508.10587 names no objective and no period, so only the ratios compare. Its "
-        "Gauss row stands as linear, which gives the same figures in its Table 2.",
-        _headed(tables["mpc_paper"]),
-    )
+                yield from _more_of_main(tables[name][tables[name].pv == pv], pv, setting)
+    if "mpc_paper" in tables:
+        text = (
+            "arXiv 2508.10587 names no objective and no period, so only the ratios compare. Its "
+            "Gauss row stands as linear, which gives the same figures in its Table 2. "
+        )
+        text += _setting(study, STUDY_TABLES["mpc"], tables["mpc"])
+        yield "mpc-paper", Section("Beside the paper's Table 3", text, _headed(tables["mpc_paper"]))
 
 
-def _more_of_main(table: pd.DataFrame, pv: str) -> Iterator[Section]:
+def _setting(study: Study, definition: StudyTable, rows: pd.DataFrame) -> str:
+    """What the controllers knew, and the grid, the days and the protocol."""
+    blind = {kind.knows for kind in CONTROLLERS.values()}
+    known = {name: name if name in blind else knowledge(name) for name in rows.forecast.unique()}
+    if len(known) == 1:
+        told = f"The controller knows {next(iter(known.values()))}."
+    else:
+        each = [f"under {name}, {text}" for name, text in known.items() if name not in blind]
+        told = "; ".join(["The column forecast says what a controller knows", *each]) + "."
+    days = study.days_in_words(definition.is_sampled(study))
+    return f"{told} Grid {study.first_case.grid}, {days}, protocol {VERSION}."
+
+
+def _more_of_main(table: pd.DataFrame, pv: str, setting: str) -> Iterator[Labelled]:
     definition, rows = STUDY_TABLES["mpc"], _whole(table, pv)
-    yield Section(
-        f"The bill and the grid, {_PV[pv]}",
+    text = (
         "The same runs. The study solves the grid on the upsampled profiles, with the same "
-        "battery powers.",
-        brief(rows, definition, _OUTCOMES),
+        f"battery powers. {setting}"
     )
+    title = f"The bill and the grid, {PV_NAMES[pv]}"
+    yield f"mpc-outcomes-{pv}", Section(title, text, brief(rows, definition, _OUTCOMES))
     names = [*definition.varies, "controller"]
     ratios = table.assign(ratio=_ratios(table, definition)).pivot(
         index=names, columns="period", values="ratio"
     )
     seasons = [season for season in SEASONS if season in ratios]
-    yield Section(
-        f"By season, {_PV[pv]}",
-        "Battery RMSE over linear's. Winter is January, February and December.",
-        brief(rows[rows.method != "truth"].join(ratios, on=names), definition, seasons),
-    )
+    by_season = brief(rows[rows.method != "truth"].join(ratios, on=names), definition, seasons)
+    text = f"Battery RMSE over linear's. Winter is January, February and December. {setting}"
+    yield f"mpc-seasons-{pv}", Section(f"By season, {PV_NAMES[pv]}", text, by_season)
 
 
 def _figures(name: str, rows: pd.DataFrame) -> Iterator[Any]:
-    definition = STUDY_TABLES[name]
-    rows = rows[rows.controller.isin(["default", "none"]) & (rows.method != "truth")]
+    definition, rows = STUDY_TABLES[name], rows[rows.method != "truth"]
+    usual = rows.controller.isin(["default", "none"])
+    rows = rows.assign(method=rows.method.where(usual, rows.method + ", " + rows.controller))
     if rows.empty:
         return
-    if name in ("mpc_steps", "mpc_sizes"):
+    if name == "mpc_forecasts":
+        ordered = rows.reindex(columns=[*rows.columns.union([definition.ratio])])
+        ordered = ordered.sort_values("forecast_rmse_kw").set_index("forecast_rmse_kw")
+        for figure in ("regret_percent", definition.ratio):
+            lines = {key: each[figure] for key, each in ordered.groupby("method")}
+            yield plots.lines(lines, _HEADINGS[figure], x_title=_HEADINGS["forecast_rmse_kw"])
+    elif name in ("mpc_steps", "mpc_sizes"):
         swept = definition.varies[0]
         for figure in ("battery_rmse_kw", "regret_percent"):
             lines = {key: each.set_index(swept)[figure] for key, each in rows.groupby("method")}
@@ -213,11 +199,14 @@ def _figures(name: str, rows: pd.DataFrame) -> Iterator[Any]:
             mid, low, high = (
                 bar for _, bar in _interval(each.set_index("method"), definition).items()
             )
-            yield plots.intervals(mid, low, high, _HEADINGS[definition.ratio], lookahead)
+            x_title = f"look-ahead: {lookahead}"
+            yield plots.intervals(mid, low, high, _HEADINGS[definition.ratio], x_title)
 
 
 def _provenance(tables: Tables, record: dict[str, Any]) -> Section:
-    flat = pd.json_normalize({k: v for k, v in record.items() if k != "notes"}, sep=": ").iloc[0]
+    flat = pd.json_normalize(
+        {k: v for k, v in record.items() if k not in ("notes", "notice")}, sep=": "
+    ).iloc[0]
     errors = tables["mpc_runs"].query("status == 'failed'").groupby("error").method.first()
     entries = [
         *(("note", note) for note in record["notes"]),
@@ -226,6 +215,7 @@ def _provenance(tables: Tables, record: dict[str, Any]) -> Section:
     ]
     return Section(
         "How this was made",
-        "Intervals are 95 %, from resampling the same weeks for both runs of a pair.",
+        "Brackets hold 95 % intervals, from resampling the same weeks or days for both runs of a "
+        f"pair. Fewer than {FEWEST_DAYS} days have none.",
         pd.DataFrame(entries, columns=["what", "value"]),
     )

@@ -1,58 +1,73 @@
-"""From stored runs to tables, with paired intervals from a bootstrap over weeks."""
+"""From stored runs to tables, with paired intervals from resampling the weeks or days."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict
-from functools import cache, reduce
-from operator import add
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from finestep.scenarios.figures import by_day, of_totals
-from finestep.scenarios.observation import week_numbers
+from finestep.resamplers.core import Array
+from finestep.scenarios.figures import by_day
+from finestep.scenarios.resampling_days import interval, resampled
+from finestep.scenarios.runs import Run
 
 from ..gat.protocol import published
-from .protocol import VERSION, Run
+from .protocol import VERSION
 from .study import Study
-from .tables import STUDY_TABLES, StudyTable
+from .tables import StudyTable
 
 SEASONS = ("winter", "spring", "summer", "autumn")
-RESAMPLES, QUANTILES = 2000, (0.025, 0.975)
 Row = dict[str, Any]
 
 
-def tables(study: Study, paths: Mapping[Run, Path]) -> dict[str, pd.DataFrame]:
-    @cache
-    def days(run: Run) -> list[pd.DataFrame]:
-        """For each seed; empty if any has failed, or the reference has."""
-        needed = [paths[run.changed(seed=seed)] for seed in study.seeds(run.method)]
-        if not all(path.is_file() for path in [*needed, paths[run.reference]]):
-            return []
-        truth, *runs = (pd.read_parquet(p).astype(float) for p in [paths[run.reference], *needed])
-        case = study.cases[run.pv].with_battery_size(run.battery_size)
-        return [by_day(each, truth, case) for each in runs]
+class Scores:
+    """The figures of a study's stored runs."""
 
-    result, intervals = {}, []
-    for name, definition in STUDY_TABLES.items():
-        rows = []
-        for run in definition.runs(study):
-            fields = asdict(run)
-            label = {
-                key: fields[key] for key in dict.fromkeys(["pv", *definition.varies, "controller"])
-            }
-            if not days(run):
-                rows.append(label | {"period": "all", "status": "failed"})
-            for period, row, differences in _rows(
-                definition, days(run), days(definition.partner(run))
-            ):
-                rows.append(label | {"period": period, "status": "done"} | row)
-                if period == "all" and run != definition.partner(run):
-                    intervals += [{"table": name} | fields | each for each in differences]
-        result[name] = pd.DataFrame(rows).assign(protocol=VERSION)
-    pairs = pd.DataFrame(intervals).drop(columns=["seed", "sampled"], errors="ignore")
-    return result | {"mpc_intervals": pairs, "mpc_paper": _beside_paper(result["mpc"])}
+    def __init__(self, study: Study, paths: Mapping[Run, Path]) -> None:
+        self.study, self._paths = study, paths
+        self._days: dict[Run, list[pd.DataFrame]] = {}
+
+    def days(self, run: Run) -> list[pd.DataFrame]:
+        """`by_day` for each seed. Empty if any has failed, or the reference has."""
+        if run not in self._days:
+            seeds = [run.changed(seed=seed) for seed in self.study.seeds(run.method)]
+            paths = [self._paths[each] for each in (run.reference, *seeds)]
+            self._days[run] = []
+            if all(path.is_file() for path in paths):
+                truth, *runs = (pd.read_parquet(path).astype(float) for path in paths)
+                case = self.study.cases[run.pv].with_battery_size(run.battery_size)
+                objective = self.study.choices.controller(run.controller).objective
+                self._days[run] = [by_day(each, truth, case, objective) for each in runs]
+        return self._days[run]
+
+    def tables(self, definitions: Mapping[str, StudyTable]) -> dict[str, pd.DataFrame]:
+        result, intervals = {}, []
+        for name, definition in definitions.items():
+            rows = []
+            for run in definition.runs(self.study):
+                label, partner = self._label(run, definition), definition.partner(run)
+                if not self.days(run):
+                    rows.append(label | {"period": "all", "status": "failed"})
+                for period, row, differences in _rows(
+                    definition, self.days(run), self.days(partner)
+                ):
+                    rows.append(label | {"period": period, "status": "done"} | row)
+                    if period == "all" and run != partner:
+                        intervals += [{"table": name} | asdict(run) | each for each in differences]
+            result[name] = pd.DataFrame(rows).assign(protocol=VERSION)
+        if intervals:
+            result["mpc_intervals"] = pd.DataFrame(intervals).drop(columns=["seed", "sampled"])
+        if "mpc" in result and "default" in self.study.controllers:
+            result["mpc_paper"] = _beside_paper(result["mpc"])
+        return result
+
+    def _label(self, run: Run, definition: StudyTable) -> Row:
+        """The fields that name a row. Where a controller reads no forecast, what it knows."""
+        known = self.study.choices.controller(run.controller).knows
+        fields = asdict(run) | {"forecast": run.forecast if known is None else known}
+        return {key: fields[key] for key in ["pv", *definition.varies, "controller", "forecast"]}
 
 
 def _rows(
@@ -61,20 +76,18 @@ def _rows(
     """For all days and for each season: the figures, and their differences from the partner's."""
     if not seeds:
         return
-    index = seeds[0].index
-    season = np.array(SEASONS)[index.month % 12 // 3]
+    season = np.array(SEASONS)[seeds[0].index.month % 12 // 3]
     periods = {"all": season != ""} | {s: season == s for s in SEASONS if not definition.sampled}
     for period, chosen in periods.items():
         if not chosen.any():
             continue
-        ours = _resampled(seeds, chosen)
+        ours = resampled(*(days[chosen] for days in seeds))
         row = {"days": chosen.sum(), "seeds": len(seeds)} | {k: v[0] for k, v in ours.items()}
-        row |= pd.DataFrame(each["top"][chosen].max() for each in seeds).mean().to_dict()
         differences = []
         if partner:
-            theirs = _resampled(partner, chosen)
+            theirs = resampled(*(days[chosen] for days in partner))
             with np.errstate(divide="ignore", invalid="ignore"):
-                ratio = np.abs(ours[definition.figure] / theirs[definition.figure])
+                ratio = definition.compare(ours[definition.figure], theirs[definition.figure])
             row |= _with_interval(definition.ratio, ratio)
             differences = [
                 {"figure": key} | _with_interval("difference", ours[key] - theirs[key])
@@ -83,22 +96,8 @@ def _rows(
         yield period, row, differences
 
 
-def _resampled(seeds: list[pd.DataFrame], chosen: np.ndarray) -> dict[str, np.ndarray]:
-    """Each figure as it is, and then for each resample. All runs resample the same weeks."""
-    totals = (reduce(add, (each["total"] for each in seeds)) / len(seeds))[chosen]
-    weeks = totals.groupby(week_numbers(totals.index)).sum(min_count=1)
-    return of_totals(dict(zip(weeks, (_counts(len(weeks)) @ weeks.to_numpy()).T, strict=True)))
-
-
-@cache
-def _counts(weeks: int) -> np.ndarray:
-    drawn = np.random.default_rng(0).multinomial(weeks, np.full(weeks, 1 / weeks), RESAMPLES)
-    return np.vstack([np.ones(weeks), drawn[: RESAMPLES * (weeks > 1)]])
-
-
-def _with_interval(name: str, values: np.ndarray) -> Row:
-    known = len(values) > 1 and np.isfinite(values).all()
-    low, high = np.quantile(values[1:], QUANTILES) if known else (np.nan, np.nan)
+def _with_interval(name: str, values: Array) -> Row:
+    low, high = interval(values)
     return {name: values[0], f"{name}_low": low, f"{name}_high": high}
 
 

@@ -11,17 +11,21 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from finestep.adapters.grid.reading import read_feeder
 from finestep.resamplers.core import track
-from finestep.scenarios.case import Case, rural_case
+from finestep.scenarios.case import RURAL, Case, rural_case
+from finestep.scenarios.controllers import default_fleet
+from finestep.scenarios.runs import Run
+from finestep.scenarios.upsampling import upsampled_profiles
 from finestep.scenarios.world import simulate
 
 from ..setting import Setting, StudyOptions
 from ..speed.stock import StockController, StockGrid, stock_loop
 from ..speed.timing import Row, least_seconds, row, run_process
 from . import cluster, tasks
-from .protocol import Run, spans
 from .study import Study
 
+_MEDIUM_VOLTAGE = "1-MV-rural--2-sw"
 _SPREADS = {"of four kinds": 0.0, "within 1 % of those": 0.01, "within 50 % of those": 0.5}
 
 
@@ -37,19 +41,19 @@ def run(setting: Setting) -> dict[str, pd.DataFrame]:
 
 def _year(setting: Setting, study: Study) -> Iterator[Row]:
     """finestep's time has the upsampling and two power flows a step, and the stock loop's one."""
-    case, run = study.cases["simbench"], Run("simbench", "auto")
+    case, run, spans = study.cases["simbench"], Run("simbench", "auto"), study.spans(False)
     batteries, day = list(case.batteries.values()), rural_case().quarters[: setting.pick(8, 96, 96)]
     stored_kwh = np.array([battery.stored_kwh for battery in batteries])
     stock = partial(stock_loop, StockController(batteries), StockGrid(), stored_kwh, solver="OSQP")
     stock(day[:1])  # compiles it
     ours, theirs = least_seconds(
-        lambda: tasks.simulate_run(case, run, study.size, None, tasks.estimate(case, "auto", run)),
+        lambda: tasks.simulate_run(
+            case, run, spans, study.choices, upsampled_profiles(case, run, "auto", {})
+        ),
         lambda: stock(day),
         repeats=2,
     )
-    steps = sum(
-        len(span.simulated) for span in spans(case.feeder.profiles.index, study.size, False)
-    )
+    steps = sum(len(span.simulated) for span in spans)
     yield row(f"{steps // 96} days of auto", ours, "cvxpy and runpp", theirs * steps / len(day))
 
 
@@ -57,11 +61,13 @@ def _batteries(setting: Setting, study: Study) -> Iterator[Row]:
     """Batteries that differ take the solver more iterations, so like is compared with like."""
     case = rural_case(days=setting.pick(1, 7, 56))
     for kind, spread in _SPREADS.items():
+        cases = [_copied(case, copies, spread) for copies in (1, 10)]
         few, many = least_seconds(
-            *(partial(simulate, _copied(case, copies, spread), None) for copies in (1, 10)),
-            repeats=setting.pick(1, 2, 3),
+            *(partial(simulate, each, None) for each in cases), repeats=setting.pick(1, 3, 3)
         )
-        yield row(f"{len(case.quarters)} steps with 40 batteries, {kind}", many, "4", few)
+        pools = [len(default_fleet(each).pools) for each in cases]
+        name = f"{len(case.quarters)} steps with 40 batteries {kind}, pooled into {pools[1]}"
+        yield row(name, many, f"4, pooled into {pools[0]}", few)
 
 
 def _copied(case: Case, copies: int, spread: float) -> Case:
@@ -88,7 +94,11 @@ def _workers(setting: Setting, study: Study) -> Iterator[Row]:
 
 
 def _quick(setting: Setting, study: Study) -> Iterator[Row]:
-    with TemporaryDirectory() as folder:
-        command = [sys.executable, "-m", "finestep.benchmarks", "mpc", "--size", "quick"]
-        cost, _ = run_process([*command, "--out", folder, "--data", str(setting.data or folder)])
-    yield {"case": "the command at --size quick", "seconds": cost.seconds}
+    def seconds(grid: str) -> float:
+        read_feeder(grid)  # which is cached, so that it counts for neither
+        with TemporaryDirectory() as folder:
+            command = [sys.executable, "-m", "finestep.benchmarks", "mpc", "--size", "quick"]
+            command += ["--grid", grid, "--out", folder, "--data", str(setting.data or folder)]
+            return run_process(command)[0].seconds
+
+    yield row(f"--size quick on {_MEDIUM_VOLTAGE}", seconds(_MEDIUM_VOLTAGE), RURAL, seconds(RURAL))

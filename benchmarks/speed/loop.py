@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from finestep.scenarios.case import rural_case
-from finestep.scenarios.study import run_method
+from finestep.scenarios.comparison import run_method
 
 from ..setting import Setting
 from .stock import StockController, StockGrid, stock_loop

@@ -1,21 +1,24 @@
-"""A user's method or controller, named on the command line."""
+"""A user's method, controller or forecast, named on the command line."""
 
 import importlib.util
 import inspect
 import pickle
+import random
 import re
 import sys
-import sysconfig
 from dataclasses import dataclass
-from functools import reduce
+from functools import cache, reduce
 from hashlib import sha256
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 import cloudpickle
+import numpy as np
 
 from finestep.resamplers import InputError, Model, load
+
+_FILE_PREFIX = "own_"  # of the module that a file becomes
 
 
 @dataclass(frozen=True)
@@ -70,6 +73,14 @@ def is_random(item: Any) -> bool:
     return "seed" in inspect.signature(item.__call__ if learns(item) else item).parameters
 
 
+def seed_globals(seed: int) -> None:
+    """So that code which draws from the global generators repeats too."""
+    random.seed(seed)
+    np.random.seed(seed)  # noqa: NPY002
+    if torch := sys.modules.get("torch"):
+        torch.manual_seed(seed)
+
+
 def _from_code(home: str, attribute: str) -> tuple[Any, str]:
     before = set(sys.modules)
     try:
@@ -81,11 +92,8 @@ def _from_code(home: str, attribute: str) -> tuple[Any, str]:
         ) from error
     if not callable(item):
         raise InputError(f"{home}:{attribute} is not callable. Name a function or a class.")
-    installed = [sysconfig.get_path(key) for key in ("stdlib", "purelib", "platlib")]
     for name in (sys.modules.keys() - before) | {module.__name__}:
-        file = getattr(sys.modules[name], "__file__", None) or ""
-        theirs = name.startswith("finestep.") or any(map(Path(file).is_relative_to, installed))
-        if file.endswith(".py") and not theirs:
+        if _is_users(name) or name.startswith(_FILE_PREFIX):
             cloudpickle.register_pickle_by_value(sys.modules[name])
     digest = sha256(attribute.encode())
     for name in sorted({*cloudpickle.list_registry_pickle_by_value(), module.__name__}):
@@ -94,8 +102,27 @@ def _from_code(home: str, attribute: str) -> tuple[Any, str]:
     return item, digest.hexdigest()
 
 
+def _is_users(name: str) -> bool:
+    """Whether a module is the user's own source, which a worker may lack.
+
+    A package counts as installed if pip left its record beside it, wherever that is: `.pth` files
+    and `PYTHONPATH` add such folders.
+    """
+    file = Path(getattr(sys.modules[name], "__file__", None) or "")
+    package = name.partition(".")[0]
+    if file.suffix != ".py" or package == "finestep" or package in sys.stdlib_module_names:
+        return False
+    return not any(map(_holds_installed_packages, file.parents))
+
+
+@cache
+def _holds_installed_packages(folder: Path) -> bool:
+    on_path = any(Path(entry).resolve() == folder.resolve() for entry in sys.path)
+    return on_path and (folder.name.endswith("-packages") or any(folder.glob("*.dist-info")))
+
+
 def _from_file(path: Path) -> ModuleType:
-    spec = importlib.util.spec_from_file_location(f"own_{path.stem.replace('.', '_')}", path)
+    spec = importlib.util.spec_from_file_location(_FILE_PREFIX + path.stem.replace(".", "_"), path)
     assert spec is not None and spec.loader is not None
     sys.path.append(str(path.resolve().parent))  # for the modules beside it, as in a script
     sys.modules[spec.name] = module = importlib.util.module_from_spec(spec)

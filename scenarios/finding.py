@@ -1,0 +1,86 @@
+"""What the runs of a case show, in sentences that claim no more than their days support."""
+
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+
+from finestep.resamplers.core import Array
+
+from .resampling_days import FEWEST_DAYS, least
+
+Samples = Mapping[str, Mapping[str, Array]]  # by method, what `resampled` gives
+# What a grid study is judged by: the figure, its name, and how it is written.
+_GRID_FIGURES = (
+    ("transformer_percent", "the highest transformer loading", "{:.1f} %"),
+    ("vm_max_pu", "the highest voltage", "{:.4f} pu"),
+    ("daily_transformer_percent", "the mean daily peak of loading", "{:.1f} %"),
+)
+TOO_FEW_DAYS = f"Fewer than {FEWEST_DAYS} days cannot tell the methods apart, so none is named."
+
+
+def has_resamples(samples: Samples) -> bool:
+    return all(len(figures["battery_rmse_kw"]) > 1 for figures in samples.values())
+
+
+def control_finding(samples: Samples) -> str:
+    """Which of these methods serve a controller best."""
+    errors_kw = {name: figures["battery_rmse_kw"] for name, figures in samples.items()}
+    best, *alike = least(errors_kw)
+    low_kw, high_kw = errors_kw[best][0], max(errors_kw[name][0] for name in [best, *alike])
+    others = [
+        f"{errors_kw[name][0]:.2f} kW with {name}"
+        for name in ("linear", "hold")
+        if name in errors_kw and name not in [best, *alike]
+    ]
+    beside = f", against {in_words(others)}" if others else ""
+    if alike:
+        return (
+            f"For control, {in_words([best, *alike])} are alike on these days: the batteries' "
+            f"power is {low_kw:.2f} to {high_kw:.2f} kW off{beside}."
+        )
+    advice = f"For control, use {best}" if len(samples) > 1 else f"With {best}"
+    return f"{advice}: the batteries' power is {low_kw:.2f} kW off{beside}."
+
+
+def cost_of_hours(samples: Samples) -> str:
+    """The regret of hourly data at all, beside the differences between the best upsamplers."""
+    regrets = sorted((figures["regret_percent"][0], name) for name, figures in samples.items())
+    good = [(regret, name) for regret, name in regrets if name not in ("hold", "linear")][:3]
+    if len(good) < 2:
+        return ""
+    least_regret, spread = regrets[0][0], good[-1][0] - good[0][0]
+    return (
+        f"Hourly data leaves a regret of at least {least_regret:.2f} %, whatever the method, "
+        f"{'while' if spread < least_regret / 2 else 'and'} the best "
+        f"({in_words(name for _, name in good)}) differ by {spread:.2f} points."
+    )
+
+
+def grid_finding(samples: Samples, truth: Mapping[str, Array]) -> str:
+    """Which methods let a study conclude what the run on the true quarters shows."""
+    closest, facts = [], []
+    for figure, name, pattern in _GRID_FIGURES:
+        true = truth[f"real_{figure}"]
+        studied = {method: figures[f"study_{figure}"] for method, figures in samples.items()}
+        closest.append(least({method: np.abs(each - true) for method, each in studied.items()}))
+        shown = dict.fromkeys(method for method in (closest[-1][0], "hold") if method in studied)
+        found = [f"{pattern.format(studied[method][0])} with {method}" for method in shown]
+        facts.append(f"{name} is {pattern.format(true[0])} ({', '.join(found)})")
+    everywhere = [method for method in closest[0] if all(method in each for each in closest)]
+    if len(samples) == 1:
+        verdict = "For a grid study"
+    elif len(everywhere) == 1 and all(each[0] == everywhere[0] for each in closest):
+        verdict = f"For a grid study, use {everywhere[0]}"
+    elif len(everywhere) == 1:
+        verdict = f"For a grid study, only {everywhere[0]} is among the closest on every figure"
+    elif everywhere:
+        verdict = f"For a grid study, {in_words(everywhere)} are alike on these days"
+    else:
+        verdict = "For a grid study, no method is the closest on every figure"
+    return f"{verdict}: on the true quarters, {in_words(facts)}."
+
+
+def in_words(items: Iterable[str]) -> str:
+    """Such as "a, b and c"."""
+    *first, last = items
+    return f"{', '.join(first)} and {last}" if first else last

@@ -1,0 +1,80 @@
+"""The closed loop without mosaik, for profiles that were upsampled beforehand.
+
+It gives the figures of `world.simulate` in a third of the time, so the study runs on it.
+"""
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from finestep.adapters.grid.flow import FIGURES, Flow, PowerFlow
+from finestep.mpc.battery import BatteryBank
+from finestep.resamplers.core import Array
+
+from .case import Case
+from .observation import STEP_H, Control, ObservedControl, ProfileForecast, feeder_kw
+
+
+def run_loop(
+    case: Case,
+    forecast: ProfileForecast,
+    controller: Callable[[Case], Control],
+    measures: bool = False,
+) -> pd.DataFrame:
+    """Run the case. The result is a `run_table`."""
+    control = ObservedControl(case, controller(case), forecast, measures)
+    bank = BatteryBank(list(case.batteries.values()), STEP_H)
+    log = np.empty((len(case.quarters), 2, len(bank.stored_kwh)))
+    for step in range(len(log)):
+        log[step, 0] = bank.follow(control(step, None, bank.stored_kwh))
+        log[step, 1] = bank.stored_kwh
+
+    def solved(factors: Array) -> dict[str, Any]:
+        flow = case.feeder.network.power_flow()
+        figures = np.vstack([flow.figures(each) for each in flows(case, flow, factors, log[:, 0])])
+        return dict(zip(FIGURES, figures.T, strict=True))
+
+    real, study = (
+        each.to_numpy()[case.quarters] for each in (case.feeder.profiles, forecast.profiles)
+    )
+    real_grid = solved(real)
+    study_grid = real_grid if np.array_equal(real, study) else solved(study)
+    copies = {"real": (real, real_grid), "study": (study, study_grid)}
+    return run_table(case, log, copies, control.expected_kw)
+
+
+def flows(case: Case, flow: PowerFlow, factors: Array, battery_kw: Array) -> Iterator[Flow]:
+    """The grid's states, in batches, for (steps, profiles) and (steps, batteries)."""
+    feeder = case.feeder
+    at_bus = (feeder.network.buses == np.c_[feeder.storage.bus]).astype(float)
+    p_kw = np.vstack([feeder.by_bus("p_kw"), at_bus])
+    q_kvar = np.vstack([feeder.by_bus("q_kvar"), np.zeros_like(at_bus)])
+    return flow.batches(np.ascontiguousarray(np.c_[factors, battery_kw]), p_kw, q_kvar)
+
+
+def run_table(
+    case: Case,
+    battery_log: Array,
+    copies: Mapping[str, tuple[Array, Mapping[str, Any]]],
+    expected_kw: list[float],
+) -> pd.DataFrame:
+    """A row for each quarter.
+
+    Columns that start with `real_` come from the true profiles, and those with `study_` from the
+    upsampled ones; both have the same battery powers. `battery_log` is (steps, 2, batteries) of
+    power and charge. `copies` has, for "real" and "study", the profiles and the grid's figures.
+    """
+    columns: dict[str, Any] = {}
+    for part, pattern in enumerate(("battery_{}_kw", "stored_{}_kwh")):
+        names = map(pattern.format, case.batteries)
+        columns |= dict(zip(names, battery_log[:, part].T, strict=True))
+    sizes_kw = case.feeder.sizes_kw.to_numpy()
+    for copy, (factors, figures) in copies.items():
+        sums = {
+            "load_kw": feeder_kw(factors, sizes_kw.clip(0)),
+            "pv_kw": feeder_kw(factors, (-sizes_kw).clip(0)),
+        }
+        columns |= {f"{copy}_{name}": values for name, values in {**figures, **sums}.items()}
+    return pd.DataFrame(columns | {"expected_kw": expected_kw}, case.index.rename("time"))
