@@ -62,9 +62,11 @@ class BatteryBank:
 
     def __init__(self, batteries: Sequence[Battery], step_h: float) -> None:
         self._step_h = step_h
-        self.stored_kwh, self._capacity_kwh, self._power_kw, self._efficiency = np.array(
-            [[b.stored_kwh, b.capacity_kwh, b.power_kw, b.efficiency] for b in batteries]
-        ).T
+        self.stored_kwh, self._capacity_kwh, self._power_kw, self._efficiency = (
+            np.array([[b.stored_kwh, b.capacity_kwh, b.power_kw, b.efficiency] for b in batteries])
+            .reshape(-1, 4)
+            .T
+        )
 
     def follow(self, set_kw: Array) -> Array:
         """Run for a step. Returns the powers, which are `set_kw` as far as the batteries allow."""

@@ -39,7 +39,8 @@ class Choices:
         names = list(dict.fromkeys(["truth", *listed(methods), *named]))
         for name in names[1:]:
             check_choice("method", name, ["truth", *known])
-            method_class(known[name])  # refuses one that needs what is not installed
+            if not METHODS[known[name]].installed:
+                method_class(known[name])  # says what to install
         named_controllers, own_controllers = _loaded("controller", controllers, list(CONTROLLERS))
         named_forecasts, own_forecasts = _loaded("forecast", [forecast], list(FORECASTS))
         choices = cls(

@@ -1,10 +1,14 @@
-"""Running several methods on one case, each in a mosaik world of its own."""
+"""Running several methods on one case, side by side where that saves time."""
 
+import multiprocessing
+import sys
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import pandas as pd
-from joblib import Parallel, cpu_count, delayed
+from joblib import cpu_count
 from threadpoolctl import threadpool_limits
 
 from finestep.resamplers import METHODS, Model
@@ -27,7 +31,10 @@ from .world import simulate
 
 MEASURING, FORECAST_ONLY = "auto-measuring", "forecast-only"
 DEFAULT_METHODS = f"hold,linear,spline,gp,gat,auto,realistic,{MEASURING}"
-_STEPS_FOR_WORKERS = 30_000  # fewer are done before other processes have started
+# A forked process starts at once, which is safe on Linux. Any other imports everything anew, and
+# that pays only for long work.
+_FORKS = sys.platform == "linux"
+_LONG_STEPS = 30_000
 
 
 @dataclass(frozen=True)
@@ -57,23 +64,36 @@ def installed_methods() -> tuple[list[str], str]:
 
 
 def run_methods(case: Case, choices: Choices) -> dict[str, pd.DataFrame]:
-    """Each method's run. Training comes first, here, where its progress can be shown."""
+    """Each method's run.
+
+    Those that need torch or the user's code run here, where their progress and their errors
+    show. The others run in further processes meanwhile.
+    """
     names = [*choices.methods, *choices.own_methods]
     if choices.forecast != "perfect":
         names.append(FORECAST_ONLY)
-    models = {name: _models(case, name, choices) for name in names}
     issued = _issued(case, choices) if Run(forecast=choices.forecast).has_issued_forecasts else None
-    many = len(names) * len(case.quarters) > _STEPS_FOR_WORKERS
-    workers = Parallel(min(cpu_count(), len(names)) if many else 1, return_as="generator")
-    runs = workers(delayed(run_method)(case, name, choices, models[name], issued) for name in names)
-    return dict(zip(names, track(runs, "Simulating", len(names), logged=many), strict=True))
+    run = partial(run_method, case, choices=choices, issued=issued)
+    long = len(names) * len(case.quarters) > _LONG_STEPS
+    elsewhere = [name for name in names if _is_light(name, choices) and (_FORKS or long)]
+    context = multiprocessing.get_context("fork" if _FORKS else "spawn")
+    workers = ProcessPoolExecutor(max(min(cpu_count(), len(elsewhere)), 1), context)
+    try:
+        pending = {name: workers.submit(run, name) for name in elsewhere}
+        ordered = sorted(names, key=pending.__contains__)
+        runs = {
+            name: pending[name].result() if name in pending else run(name)
+            for name in track(ordered, "Simulating", len(names), logged=long)
+        }
+    finally:
+        workers.shutdown(cancel_futures=True)
+    return {name: runs[name] for name in names}
 
 
 def run_method(
     case: Case,
     name: str,
     choices: Choices | None = None,
-    models: Models | None = None,
     issued: dict[int, pd.DataFrame] | None = None,
 ) -> pd.DataFrame:
     """One run. "truth" is the reference, whose controller always knows the true quarters."""
@@ -83,9 +103,15 @@ def run_method(
     run = Run(controller=controller, forecast=forecast, measures=variant.measures)
     run = run.changed(method=variant.method)
     with threadpool_limits(1):  # worlds run side by side, and give the same on any machine
-        models = _models(case, name, choices) if models is None else models
-        source = _source(case, run, choices, models, issued)
+        source = _source(case, run, choices, _models(case, name, choices), issued)
         return simulate(case, source, choices.controller(controller), run.measures)
+
+
+def _is_light(name: str, choices: Choices) -> bool:
+    method = _VARIANTS.get(name, Variant(name)).method
+    if method in choices.own_methods or choices.own_controllers:
+        return False
+    return method == "truth" or not METHODS[method].needs_torch
 
 
 def _models(case: Case, name: str, choices: Choices) -> Models:

@@ -1,6 +1,6 @@
 """The closed loop without mosaik, for profiles that were upsampled beforehand.
 
-It gives the figures of `world.simulate` in a third of the time, so the study runs on it.
+It gives the figures of a world with Resampler entities in a quarter of the time.
 """
 
 from collections.abc import Callable, Iterator, Mapping

@@ -93,7 +93,8 @@ def with_measured(case: Case, target: str, measured: pd.DataFrame, source: str) 
     elements.loc[chosen, ["p_kw", "q_kvar"]] = elements[chosen][["p_kw", "q_kvar"]].mul(peaks, 0)
     elements.loc[chosen, "profile"] = np.resize(shares.columns, chosen.sum())
     return replace(case, feeder=feeder.with_elements(elements, shares)).with_note(
-        f"Every profile of {target!r} is replaced by measured data, at the same peak: {source}."
+        f"Measured data stands for {'all PV' if target == 'pv' else repr(target)}, scaled to the "
+        f"peak of each profile that it replaces: {source}."
     )
 
 

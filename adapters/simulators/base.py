@@ -53,6 +53,6 @@ class Stepped(mosaik_api_v3.Simulator):
         raise NotImplementedError
 
 
-def total(inputs: Inputs, eid: str, attr: str) -> float:
+def total(inputs: Inputs, eid: str, attr: str) -> Any:
     """The sum over an input's sources; 0 if it has none."""
     return sum(inputs[eid].get(attr, {}).values()) if eid in inputs else 0.0

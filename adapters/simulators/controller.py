@@ -1,6 +1,7 @@
 """A battery controller in a world."""
 
 from collections.abc import Callable
+from itertools import chain
 from typing import ClassVar
 
 import numpy as np
@@ -9,15 +10,19 @@ from finestep.resamplers.core import Array
 
 from .base import Inputs, Stepped, total
 
-# From the step, the forecasts as (horizon, Forecast entities), and each battery's charge.
-Decide = Callable[[int, Array, Array], Array]
+# From the step, the forecasts as (horizon, sources) or None, and each battery's charge.
+Decide = Callable[[int, Array | None, Array], Array]
 
 
 class BatteryControl(Stepped):
-    """Gives each `Battery` the power that `decide` answers. Entities count in their order."""
+    """Gives each `Battery` the power that `decide` answers. Entities count in their order.
+
+    Its one `Forecast` takes a list of next `values` from each source, in the order in which they
+    were connected. `present` has the first value of each.
+    """
 
     models: ClassVar = {
-        "Forecast": {"attrs": ["values"]},
+        "Forecast": {"attrs": ["values", "present"]},
         "Battery": {"attrs": ["stored_kwh", "set_kw"]},
     }
 
@@ -29,9 +34,12 @@ class BatteryControl(Stepped):
         self._eids[model].append(eid)
 
     def advance(self, step: int, inputs: Inputs) -> None:
-        batteries = self._eids["Battery"]
-        sent = [each for eid in self._eids["Forecast"] for each in inputs[eid]["values"].values()]
+        batteries, forecasts = self._eids["Battery"], None
+        for eid in self._eids["Forecast"]:
+            sent = inputs[eid]["values"].values()
+            forecasts = np.fromiter(chain(*sent), float).reshape(len(sent), -1).T
+            self.outputs[eid] = {"present": forecasts[0].copy()}
         stored_kwh = np.array([total(inputs, eid, "stored_kwh") for eid in batteries])
-        set_kw = self._decide(step, np.array(sent, float).T, stored_kwh).tolist()
+        set_kw = self._decide(step, forecasts, stored_kwh).tolist()
         for eid, power_kw in zip(batteries, set_kw, strict=True):
             self.outputs[eid] = {"set_kw": power_kw}

@@ -1,23 +1,28 @@
-"""An AC grid in a world."""
+"""An AC grid with its batteries, in a world."""
 
-from array import array
 from collections.abc import Iterator, Sequence
 from typing import Any, ClassVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from finestep.mpc.battery import Battery, BatteryBank
 from finestep.resamplers.core import Array
 
-from ..grid.flow import FIGURES, Flow
+from ..grid.flow import FIGURES, Flow, PowerFlow
 from ..grid.network import Network
 from ..grid.whole import WholeNet
 from .base import Inputs, Stepped, total
 
 
 class Grids(Stepped):
-    """Copies of one network. A `Load` on a `Grid` consumes `factor` times its powers by bus.
+    """Copies of one network, which differ in their loads and share their batteries.
 
-    A Load with a `profile`, a factor for each step, needs no input.
+    A `Load` on a `Grid` consumes its `factor` times its powers by bus. With powers of (parts,
+    buses), the factor is a list. A Load with a `profile`, a factor for each step, needs no input.
+
+    A `Battery` follows `set_kw` as far as it can. Its `stored_kwh` is that after the step.
+
     A step is solved at once only if a simulator takes a Grid's outputs. `results` solves all
     steps in one batch, which is ten times faster.
     """
@@ -25,58 +30,88 @@ class Grids(Stepped):
     models: ClassVar = {
         "Grid": {"attrs": [*FIGURES, "vm_pu"]},
         "Load": {"params": ["grid", "p_kw", "q_kvar", "profile"], "attrs": ["factor"]},
+        "Battery": {
+            "params": ["bus", *Battery.__dataclass_fields__],
+            "attrs": ["set_kw", "p_kw", "stored_kwh"],
+        },
     }
-    extra: ClassVar = {"extra_methods": ["results", "factors"]}
+    extra: ClassVar = {"extra_methods": ["results", "factors", "battery_results"]}
 
     def set_up(self, network: Network | WholeNet) -> None:
         self._network, self._steps = network, 0
-        self._grids: dict[str, tuple[Any, dict[str, Array]]] = {}  # flow, and loads of (2, buses)
-        self._profiles: dict[str, Sequence[float]] = {}
-        self._received: dict[str, array[float]] = {}
+        self._flows: dict[str, PowerFlow] = {}
+        self._loads: dict[str, dict[str, Array]] = {}  # by grid and load: (2, parts, buses)
+        self._factors: dict[str, Any] = {}  # by load, for each step
+        self._driven: list[str] = []  # the loads without a profile
+        self._batteries: dict[str, Battery] = {}
+        self._buses: list[int] = []
+        self._log: list[tuple[Array, Array]] = []
 
-    def add(
-        self,
-        eid: str,
-        model: str,
-        grid: str = "",
-        p_kw: Sequence[float] = (),
-        q_kvar: Sequence[float] | None = None,
-        profile: Sequence[float] | None = None,
-    ) -> None:
-        if model == "Grid":
-            self._grids[eid] = self._network.power_flow(), {}
-            return
-        self._grids[grid][1][eid] = np.array([p_kw, q_kvar or np.zeros(len(p_kw))], float)
-        if profile is None:
-            self._received[eid] = array("d")
-        else:
-            self._profiles[eid] = profile
+    def add(self, eid: str, model: str, **params: Any) -> None:
+        adders: Any = {"Grid": self._add_grid, "Load": self._add_load, "Battery": self._add_battery}
+        adders[model](eid, **params)
+
+    def setup_done(self) -> None:
+        self._bank = BatteryBank(list(self._batteries.values()), self.step_h)
 
     def advance(self, step: int, inputs: Inputs) -> None:
         self._steps += 1
-        for eid, factors in self._received.items():
-            factors.append(total(inputs, eid, "factor"))
+        for eid in self._driven:
+            self._factors[eid].append(total(inputs, eid, "factor"))
+        p_kw = self._bank.follow(np.array([total(inputs, e, "set_kw") for e in self._batteries]))
+        stored_kwh = self._bank.stored_kwh
+        self._log.append((p_kw, stored_kwh))
+        for eid, p, stored in zip(self._batteries, p_kw.tolist(), stored_kwh.tolist(), strict=True):
+            self.outputs[eid] = {"p_kw": p, "stored_kwh": stored}
 
     def get_data(self, outputs: dict[str, list[str]]) -> Any:
-        data = {}
-        for grid, attrs in outputs.items():
+        for grid in outputs.keys() & self._flows.keys():
             (flow,) = self._solve(grid, self._steps - 1)
-            known = dict(zip(FIGURES, self._grids[grid][0].figures(flow)[0], strict=True))
-            data[grid] = {a: (known | {"vm_pu": flow.vm_pu[0]})[a].tolist() for a in attrs}
-        return data
+            figures = dict(zip(FIGURES, self._flows[grid].figures(flow)[0].tolist(), strict=True))
+            self.outputs[grid] = figures | {"vm_pu": flow.vm_pu[0].tolist()}
+        return super().get_data(outputs)
 
-    def results(self, grid: str) -> dict[str, list[float]]:
+    def results(self, grid: str) -> dict[str, Array]:
         """Each of `FIGURES` for all steps so far."""
-        solved = np.vstack([self._grids[grid][0].figures(flow) for flow in self._solve(grid, 0)])
-        return dict(zip(FIGURES, solved.T.tolist(), strict=True))
+        solved = np.vstack([self._flows[grid].figures(flow) for flow in self._solve(grid, 0)])
+        return dict(zip(FIGURES, solved.T, strict=True))
 
-    def factors(self, load: str, first: int = 0) -> Sequence[float]:
-        """What a Load has followed so far."""
-        return (self._received if load in self._received else self._profiles)[load][
-            first : self._steps
-        ]
+    def factors(self, load: str, first: int = 0) -> Array:
+        """(steps, parts): what a Load has followed so far."""
+        return np.array(self._factors[load][first : self._steps], float, ndmin=2).reshape(
+            self._steps - first, -1
+        )
+
+    def battery_results(self, first: int = 0) -> Array:
+        """(steps, 2, batteries): `p_kw` and `stored_kwh` so far."""
+        return np.array(self._log[first:])
+
+    def _add_grid(self, eid: str) -> None:
+        self._flows[eid], self._loads[eid] = self._network.power_flow(), {}
+
+    def _add_load(
+        self,
+        eid: str,
+        grid: str,
+        p_kw: ArrayLike,
+        q_kvar: ArrayLike = 0.0,
+        profile: Sequence[Any] | None = None,
+    ) -> None:
+        self._loads[grid][eid] = np.array(np.broadcast_arrays(np.atleast_2d(p_kw), q_kvar), float)
+        self._factors[eid] = [] if profile is None else profile
+        if profile is None:
+            self._driven.append(eid)
+
+    def _add_battery(self, eid: str, bus: int, **figures: Any) -> None:
+        self._batteries[eid] = Battery(**figures)
+        self._buses.append(bus)
 
     def _solve(self, grid: str, first: int) -> Iterator[Flow]:
-        flow, loads = self._grids[grid]
-        factors = np.column_stack([self.factors(load, first) for load in loads])
-        return flow.batches(factors, *np.stack(list(loads.values()), axis=1))
+        loads = self._loads[grid]
+        factors = [
+            *(self.factors(load, first) for load in loads),
+            self.battery_results(first)[:, 0],
+        ]
+        at_bus = self._network.buses == np.array(self._buses)[:, None]
+        powers = np.concatenate([*loads.values(), [at_bus, 0 * at_bus]], axis=1)
+        return self._flows[grid].batches(np.hstack(factors), *powers)

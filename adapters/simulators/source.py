@@ -36,3 +36,20 @@ class ProfileSource(Stepped):
             self.outputs[eid] = {"value": values[step]}
             if horizon or step == 0:
                 self.outputs[eid]["forecast"] = values[step : step + (horizon or len(values))]
+
+
+class SteadyProfileSource(ProfileSource):
+    """As a time-based simulator, behind which `connect` takes an interval's steps in one go.
+
+    Such a simulator must always send, so its `forecast` is None where it has no new one.
+    """
+
+    models: ClassVar = {
+        "Profile": {"params": ["values", "horizon"], "attrs": ["value", "forecast"]}
+    }
+    extra: ClassVar = {}
+
+    def advance(self, step: int, inputs: Inputs) -> None:
+        super().advance(step, inputs)
+        for sent in self.outputs.values():
+            sent.setdefault("forecast", None)
