@@ -97,7 +97,8 @@ def span(start: str | None, days: int | None, index: pd.DatetimeIndex = YEAR) ->
             )
         first = earliest
     left = (end - first).days
-    days = min(DAYS, left) if days is None else days
+    if days is None:
+        days = DAYS if start else min(DAYS, left)
     if not 1 <= days <= left:
         raise InputError(
             f"--days {days} from {first} does not fit into the profiles. Give 1 to {left}."

@@ -81,7 +81,8 @@ def _connect_hours(world: mosaik.World, case: Case, receiver: Any, options: dict
     source = world.start("Source", step_size=HOUR)
     for name, column in hourly_profiles(case).items():
         values = column.tolist()
-        values += values[-HORIZON * QUARTER // HOUR :]  # the horizon outlasts the year by a day
+        if case.quarters.stop + HORIZON > len(case.feeder.profiles):
+            values += values[-HORIZON * QUARTER // HOUR :]  # the last day is seen again
         connect(
             world,
             source.Profile(values=values[first:]),

@@ -102,7 +102,7 @@ def test_the_profiles_keep_their_times_over_a_clock_change(tmp_path, spelling, a
 
 def test_a_grid_without_storage_gets_batteries_and_runs(tmp_path):
     case = grid_case(saved(village(), tmp_path))
-    assert case.added_batteries
+    assert "batteries were added" in case.notes[-1]
     run = simulate(case, None)
     before_kw = run.real_load_kw - run.real_pv_kw
     assert (before_kw + run.filter(regex="^battery").sum(axis=1)).std() < 0.5 * before_kw.std()
@@ -127,7 +127,7 @@ def test_a_dead_feeder_has_no_load_and_no_battery(tmp_path, change):
     served_kw = 1e3 * (net.res_load.p_mw.sum() - net.res_sgen.p_mw.sum())
     assert case.feeder.sizes_kw.sum() == pytest.approx(served_kw)
     assert case.feeder.sizes_kw.sum() == pytest.approx(22_448, abs=1)
-    assert case.added_batteries
+    assert "batteries were added" in case.notes[-1]
     assert net.res_bus.vm_pu[case.feeder.storage.bus].notna().all()
 
 

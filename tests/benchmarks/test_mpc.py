@@ -15,6 +15,7 @@ import pytest
 from distributed import Client
 from numpy.testing import assert_allclose
 
+from finestep.adapters.cluster import dask_client
 from finestep.benchmarks.__main__ import main
 from finestep.benchmarks.mpc.tables import STUDY_TABLES
 from finestep.benchmarks.setting import PRICE_FILE, PV_FILE
@@ -109,7 +110,52 @@ def test_the_quick_study_has_every_table_and_names_what_it_skips(quick):
     assert {"protocol", "seeds", "software", "data_sha256"} <= set(record)
     assert "Skipped every table with measured PV" in " ".join(record["notes"])
     tex = (quick / "mpc.tex").read_text("utf-8")
-    assert tex.count(r"\begin{table}") == tex.count(r"\end{table}") > len(STUDY_TABLES)
+    labels = re.findall(r"\\label\{(tab:[a-z-]+)\}", tex)
+    assert tex.count(r"\begin{table}") == len(set(labels)) == len(labels) > len(STUDY_TABLES)
+    for caption in re.findall(r"\\caption\{(.*)\}", tex):
+        assert re.search(r"1-LV-rural1--1-sw.*2016-05-29.*rotocol 2", caption)
+        assert "knows" in caption
+
+
+def test_two_days_give_no_interval_and_no_winner_and_say_so_first(quick):
+    for name in ("mpc.md", "mpc.tex", "mpc_headline.md", "mpc.json"):
+        assert "Quick size" in (quick / name).read_text("utf-8")[:100]
+    assert "none is named" in (quick / "mpc.md").read_text("utf-8")
+    table = read(quick)
+    assert (table.columns[0], set(table["size"])) == ("size", {"quick"})
+    assert table.battery_rmse_over_linear_low.isna().all()
+
+
+def test_the_causes_are_split_by_kind_and_forecast_error_hides_upsampling(quick):
+    causes = read(quick, "mpc_causes").query("method == 'linear' and forecast == 'perfect'")
+    assert set(causes.upsampled) == {"both", "load", "home", "heat pump", "business", "pv"}
+    held = read(quick, "mpc_forecasts").query("method == 'hold' and forecast != 'persistence'")
+    assert held.forecast_rmse_kw.is_monotonic_increasing
+    assert held.upsampling_share_of_regret.iloc[0] == 1
+    assert held.upsampling_share_of_regret.iloc[-1] < 0.5
+
+
+def test_only_what_is_asked_runs_and_a_log_sees_it(scheduler, tmp_path, capsys):
+    asked = {"tables": "controllers", "controllers": "rule", "methods": "hold"}
+    main(
+        "mpc", None, "standard", tmp_path, start="2016-06-06", days=2, scheduler=scheduler, **asked
+    )
+    said = capsys.readouterr().err
+    assert re.search(r"3 runs to do: about \d+ min.*Simulating: 3 of 3", said, re.S)
+    assert not (tmp_path / "mpc.csv").exists()
+    table = read(tmp_path, "mpc_controllers")
+    assert (set(table.controller), set(table.forecast)) == ({"rule"}, {"its meter"})
+    assert (set(table.days), set(table.regret_percent)) == ({2}, {0})
+
+
+def test_a_users_scheduler_waits_for_a_long_solve_while_the_study_runs(scheduler):
+    def limit_s(client):
+        return client.run_on_scheduler(lambda dask_scheduler: dask_scheduler.worker_ttl)
+
+    with dask_client(scheduler, None, 1) as client:
+        assert limit_s(client) == 3600
+    with Client(scheduler, set_as_default=False) as client:
+        assert limit_s(client) == 300
 
 
 def test_the_headline_is_written_by_the_command(quick):
@@ -154,6 +200,8 @@ def test_the_manuals_own_code_and_a_saved_model_join_every_table(quick, schedule
     assert error["full", "ramp"] == error["causal", "ramp"] < error["full", "hold"]
     flatness = table.grid_rms_kw[:, "full", "truth"]
     assert flatness["Level"] > flatness["default"]
+    headline = (tmp_path / "mpc_headline.md").read_text("utf-8")
+    assert "| default | ramp |" in headline and "| Level | linear |" in headline
 
 
 def test_a_killed_worker_loses_nothing_and_a_failure_shows(quick, scheduler, tmp_path, capsys):
@@ -190,6 +238,10 @@ def test_measured_pv_leads_and_prices_bring_the_cost_controllers(data, scheduler
     ("options", "cause"),
     [
         ({"methods": "cubic"}, "cubic"),
+        ({"tables": "step"}, "Did you mean 'steps'"),
+        ({"controllers": "cost"}, "needs prices"),
+        ({"controllers": "rule", "tables": "main"}, "None of these --tables"),
+        ({"start": "2017-01-01"}, "outside the profiles"),
         ({"method": ["absent.py:f"]}, "cannot be loaded"),
         ({"method": ["absent.safetensors"]}, "names no callable"),
         ({"method": ["auto=numpy:ones"]}, "is taken"),

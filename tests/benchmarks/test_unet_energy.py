@@ -7,9 +7,9 @@ from numpy.testing import assert_allclose
 from finestep.benchmarks.accuracy import unguided
 from finestep.benchmarks.accuracy.series import ScoredSeries
 from finestep.resamplers import fit
-from finestep.scenarios import study, training
+from finestep.scenarios import comparison, training
 from finestep.scenarios.case import rural_case
-from finestep.scenarios.figures import summarise
+from finestep.scenarios.figures import by_day, of_totals
 
 
 def test_the_accuracy_table_learns_on_one_half_and_scores_the_other():
@@ -31,8 +31,9 @@ def test_the_scenario_hides_its_own_days_from_training(monkeypatch):
         return fit(method, coarse.iloc[:300], "15min", fine=fine, steps=2)
 
     monkeypatch.setattr(training, "trained", quickly)
-    runs = {name: study.run_method(case, name) for name in ("truth", "hold", "unet")}
+    runs = {name: comparison.run_method(case, name) for name in ("truth", "hold", "unet")}
     assert seen[0].loc["2016-04-11":"2016-04-12"].isna().all().all()
     assert np.isfinite(seen[0].loc["2016-03"]).all().all()
-    errors_kw = summarise(runs).set_index("method").residual_rmse_kw
+    totals = {name: by_day(run, runs["truth"], case)["total"].sum() for name, run in runs.items()}
+    errors_kw = pd.DataFrame(map(of_totals, totals.values()), totals).residual_rmse_kw
     assert errors_kw.unet < errors_kw.hold

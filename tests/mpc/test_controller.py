@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 from scipy.optimize import linprog
 
 from finestep.benchmarks.speed.stock import StockController
-from finestep.mpc import Battery, Controller, SolverError, plan
+from finestep.mpc import Battery, Controller, SolverError, plan, solver
 
 LOAD_KW = [2, 6, 8, 4]
 
@@ -121,7 +121,27 @@ def test_what_cannot_be_solved_is_an_error():
         plan(LOAD_KW, [Battery(10, 3, 1)], cost=lambda terms: cp.sum(cp.exp(terms.grid_kw)))
 
 
-def test_a_failed_solve_is_never_the_plan(monkeypatch):
+@pytest.fixture
+def sparse_solver(monkeypatch):
+    """OSQP, which otherwise takes only large problems."""
+    monkeypatch.setattr(solver, "DENSE_UNKNOWNS", 0)
+
+
+def test_both_solvers_give_one_closed_loop(monkeypatch):
+    residual_kw = 20 * np.sin(np.arange(60) / 4) + np.random.default_rng(0).normal(0, 5, 60)
+
+    def closed_loop():
+        controller, stored_kwh = Controller([Battery(30, 12, 10), Battery(9, 8, 2)], 24), [10, 2]
+        for step in range(36):
+            stored_kwh = controller.plan(residual_kw[step:][:24], stored_kwh).stored_kwh[:, 0]
+            yield stored_kwh
+
+    dense_kwh = list(closed_loop())
+    monkeypatch.setattr(solver, "DENSE_UNKNOWNS", 0)
+    assert_allclose(dense_kwh, list(closed_loop()), atol=0.01)
+
+
+def test_a_failed_solve_is_never_the_plan(monkeypatch, sparse_solver):
     controller = Controller([Battery(10, 3, 1)], 4, split_weight=0)
     controller.plan([9, 9, 9, 9])
     failure = SimpleNamespace(
@@ -131,11 +151,30 @@ def test_a_failed_solve_is_never_the_plan(monkeypatch):
     assert_allclose(controller.plan(LOAD_KW).power_kw, [[5 / 3, -7 / 3, -3, -1 / 3]], atol=1e-3)
 
 
-def test_ctrl_c_inside_the_solver_is_not_lost(monkeypatch):
+def test_a_failed_dense_solve_is_never_the_plan(monkeypatch):
+    failing = SimpleNamespace(setup=lambda *_: (1, 0), solve=lambda: (np.zeros(5), 0.0, -4, {}))
+    monkeypatch.setattr(solver.daqp, "Model", lambda: failing)
+    result = plan(LOAD_KW, [Battery(10, 3, 1)], split_weight=0)
+    assert_allclose(result.power_kw, [[5 / 3, -7 / 3, -3, -1 / 3]], atol=1e-3)
+
+
+def test_ctrl_c_inside_the_solver_is_not_lost(monkeypatch, sparse_solver):
     stopped = SimpleNamespace(info=SimpleNamespace(status_val=osqp.SolverStatus.OSQP_SIGINT))
     monkeypatch.setattr(osqp.OSQP, "solve", lambda *_, **__: stopped)
     with pytest.raises(KeyboardInterrupt):
         plan(LOAD_KW, [Battery(10, 3, 1)])
+
+
+@pytest.mark.parametrize("spread", [0, 0.04, 0.15])
+def test_negative_prices_give_the_gain_of_a_mixed_integer_programme(spread):
+    prices = -0.1 + spread * np.sin(np.arange(32))
+    into, out = cp.Variable((2, 32), nonneg=True)
+    charging = cp.Variable(32, boolean=True)
+    stored_kwh = 9 + cp.cumsum(0.9 * into - out / 0.9) / 4
+    limits = [into <= 5 * charging, out <= 5 - 5 * charging, stored_kwh >= 0, stored_kwh <= 10]
+    best_eur = cp.Problem(cp.Minimize(prices @ (into - out) / 4), limits).solve("HIGHS")
+    result = plan(np.zeros(32), [Battery(10, 5, 9, efficiency=0.9)], prices)
+    assert 0.99 <= prices @ result.power_kw[0] / 4 / best_eur <= 1.001
 
 
 @pytest.mark.parametrize(

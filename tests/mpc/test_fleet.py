@@ -27,7 +27,22 @@ def test_a_pool_asks_no_member_for_more_than_it_has():
     fleet = Fleet(batteries, 0.05)
     assert len(fleet.pools) == 2
     assert (fleet.shared(np.array([p.power_kw for p in fleet.pools])) <= [5, 10 + 1e-9, 5]).all()
-    assert len(Fleet(batteries, None).pools) == 3
+    assert len(Fleet(batteries, 0.05, zones=[0, 1, 0]).pools) == 3
+
+
+def test_many_unlike_batteries_lose_little_in_twelve_pools():
+    rng = np.random.default_rng(0)
+    batteries = [Battery(kwh, kw, kwh / 2) for kwh, kw in rng.uniform(0.5, 1.5, (40, 2)) * [8, 4]]
+    residual_kw = 120 * np.sin(np.arange(48) / 4) + rng.normal(0, 40, 48)
+    fleet = Fleet(batteries, 0.01, most_pools=12)
+    assert 8 < len(fleet.pools) <= 12
+    pooled_kw = np.transpose([fleet.shared(s) for s in plan(residual_kw, fleet.pools).power_kw.T])
+    assert (np.abs(pooled_kw).max(1) <= [b.power_kw + 1e-9 for b in batteries]).all()
+    idle, pooled, apart = (
+        np.sum((residual_kw + power_kw) ** 2)
+        for power_kw in (0, pooled_kw.sum(0), plan(residual_kw, batteries).power_kw.sum(0))
+    )
+    assert (idle - pooled) / (idle - apart) > 0.995
 
 
 def test_a_signal_moves_a_limit_from_plan_to_plan():

@@ -8,12 +8,13 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from finestep.resamplers import InputError
+from finestep.resamplers import InputError, upsample
 from finestep.scenarios.case import rural_case
 from finestep.scenarios.controllers import CONTROLLERS
 from finestep.scenarios.figures import by_day, grid_kw, of_totals
 from finestep.scenarios.observation import ProfileForecast
-from finestep.scenarios.world import simulate
+from finestep.scenarios.tariff import Tariff
+from finestep.scenarios.world import hourly_profiles, simulate
 
 
 @pytest.fixture(scope="module")
@@ -25,8 +26,8 @@ def case():
     return replace(plain, price_eur_kwh=prices)
 
 
-def figures(run, case):
-    return of_totals(by_day(run, run, case)["total"].sum())
+def figures(run, case, truth=None, objective="flat"):
+    return of_totals(by_day(run, run if truth is None else truth, case, objective)["total"].sum())
 
 
 @pytest.mark.parametrize("name", CONTROLLERS)
@@ -82,8 +83,8 @@ def test_persistence_sees_yesterday_and_measuring_only_the_present(case, measure
         seen.append(now.residual_kw)
         return 0 * now.stored_kwh
 
-    forecast = ProfileForecast(case.feeder.profiles, persistence=True, measures=measures)
-    simulate(replace(case, quarters=case.quarters[:3]), forecast, lambda case: spy)
+    forecast = ProfileForecast(case.feeder.profiles, persistence=True)
+    simulate(replace(case, quarters=case.quarters[:3]), forecast, lambda case: spy, measures)
     now = case.quarters[2]
     assert_allclose(seen[2][1:], truth_kw[now - 95 : now])
     assert seen[2][0] == pytest.approx(truth_kw[now if measures else now - 96])
@@ -92,3 +93,47 @@ def test_persistence_sees_yesterday_and_measuring_only_the_present(case, measure
 def test_a_controllers_wrong_answer_is_named(case):
     with pytest.raises(InputError, match="each of the 4 batteries"):
         simulate(case, None, lambda case: lambda now: [1.0])
+
+
+@pytest.fixture(scope="module")
+def held(case):
+    return ProfileForecast(upsample(hourly_profiles(case), "15min", method="hold"))
+
+
+def test_the_rule_reads_its_meter_and_no_forecast(case, held):
+    run = simulate(case, replace(held, persistence=True), CONTROLLERS["rule"])
+    assert_allclose(grid_kw(run)[:4], 0, atol=1e-9)
+    assert grid_kw(run).equals(grid_kw(simulate(case, None, CONTROLLERS["rule"])))
+
+
+def test_the_cost_controllers_regret_is_its_share_of_the_saving_lost(case, held):
+    idle, best, run = (
+        simulate(case, known, CONTROLLERS[name])
+        for known, name in ((None, "none"), (None, "cost"), (held, "cost"))
+    )
+    idle_eur, best_eur, eur = (figures(each, case)["cost_eur"] for each in (idle, best, run))
+    regret = figures(run, case, best, CONTROLLERS["cost"].objective)["regret_percent"]
+    assert 0 < regret == pytest.approx(100 * (eur - best_eur) / (idle_eur - best_eur))
+
+
+@pytest.mark.parametrize("name", ["peak", "grid-aware"])
+def test_regret_counts_what_a_controller_adds_to_flat_power(held, name):
+    case, controller = rural_case("2016-04-12", 1), CONTROLLERS[name]
+    best, run = (simulate(case, known, controller) for known in (None, held))
+    own, flat = (
+        figures(run, case, best, o)["regret_percent"] for o in (controller.objective, "flat")
+    )
+    assert own > flat > 0
+    if name == "peak":
+        cost = [(grid_kw(r) ** 2).sum() + 48 * (grid_kw(r) ** 2).max() for r in (run, best)]
+        assert own == pytest.approx(100 * (cost[0] / cost[1] - 1))
+
+
+def test_a_tariff_that_passes_negative_prices_on_makes_the_batteries_take_turns(case):
+    tariff = Tariff.parse("levies=0, feed-in=day-ahead, peak=0, stored=0")
+    prices = case.price_eur_kwh * 0 - 0.1
+    case = replace(case, tariff=tariff, price_eur_kwh=prices, quarters=case.quarters[:24])
+    run = simulate(case, None, CONTROLLERS["cost-foresight"])
+    assert figures(run, case)["cost_eur"] == pytest.approx(-0.1 * grid_kw(run).sum() / 4)
+    filling_kwh = 0.4 * 311.5 / 0.95
+    assert run.filter(regex="^battery").to_numpy().sum() / 4 > 1.25 * filling_kwh

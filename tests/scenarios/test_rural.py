@@ -5,13 +5,19 @@ import typer
 from numpy.testing import assert_allclose
 from typer.testing import CliRunner
 
-from finestep.adapters.simulators.battery import Batteries
+from finestep.adapters.simulators.grid import Grids
+from finestep.benchmarks.mpc.protocol import Span
+from finestep.benchmarks.mpc.tasks import simulate_run
 from finestep.benchmarks.speed.stock import StockController, StockGrid
 from finestep.resamplers import fit, upsample
-from finestep.scenarios import rural_mpc, training
+from finestep.scenarios import options, rural_mpc, training
 from finestep.scenarios.case import rural_case
-from finestep.scenarios.figures import battery_kw, residual_kw, summarise
-from finestep.scenarios.study import run_method
+from finestep.scenarios.choices import Choices
+from finestep.scenarios.comparison import run_method
+from finestep.scenarios.figures import battery_kw, residual_kw
+from finestep.scenarios.results import Results
+from finestep.scenarios.runs import Run
+from finestep.scenarios.upsampling import upsampled_profiles
 from finestep.scenarios.world import hourly_profiles
 
 
@@ -27,7 +33,7 @@ def command(*arguments):
 
 
 def test_the_figures_of_an_independent_loop(week):
-    table = summarise(week).set_index("method")
+    table = Results(rural_case(), Choices(list(week)), week).table.set_index("method")
     columns = ["battery_rmse_kw", "battery_mae_kw", "regret_percent", "peak_export_kw"]
     expected = [[0, 0, 0, 210.31], [1.911, 0.781, 0.897, 237.94], [1.291, 0.566, 0.411, 217.69]]
     assert_allclose(table.loc[["truth", "hold", "linear"], columns], expected, rtol=0.005)
@@ -37,10 +43,17 @@ def test_the_figures_of_an_independent_loop(week):
 
 def test_the_world_upsamples_as_the_library_does(week):
     case = rural_case()
-    hours = hourly_profiles(case)
-    hours = pd.concat([hours, hours.iloc[-24:].shift(freq="24h")])  # as the world's horizon needs
-    expected = upsample(hours, "15min") @ case.feeder.by_bus("p_kw").sum(axis=1)
+    expected = upsample(hourly_profiles(case), "15min") @ case.feeder.by_bus("p_kw").sum(axis=1)
     assert_allclose(residual_kw(week["auto"], "study"), expected[case.index], atol=1e-3)
+
+
+@pytest.mark.parametrize("method", ["hold", "linear", "auto", "realistic"])
+def test_the_study_has_the_figures_of_a_world_with_resampler_entities(method):
+    case = options.read_case(options.CaseOptions(start="2016-06-06", days=2, pv="pvdaq"))
+    run, choices = Run(method=method), Choices([method])
+    upsampled = upsampled_profiles(case, run, method, {})
+    study = simulate_run(case, run, [Span(case.quarters)], choices, upsampled)
+    assert_allclose(study, run_method(case, method), rtol=1e-3, atol=0.02)
 
 
 def test_every_step_is_that_of_clarabel_and_pandapower(week):
@@ -85,7 +98,9 @@ def test_the_odd_days_of_the_year(start, quarters):
 
 
 def test_the_command_writes_its_three_files(tmp_path):
-    done = command("--days", 1, "--methods", "Hold, realistic", "--out", tmp_path)
+    done = command(
+        "--days", 1, "--methods", "Hold, realistic", "--pv", "simbench", "--out", tmp_path
+    )
     assert done.exit_code == 0, done.output
     assert sorted(path.name for path in tmp_path.iterdir()) == [
         "report.html",
@@ -103,6 +118,8 @@ def test_the_command_writes_its_three_files(tmp_path):
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert "exactly linear between hourly samples" in page
     assert "<script src" not in page
+    assert "none is named" in done.output
+    assert "Where on the feeder" in page
 
 
 @pytest.fixture
@@ -128,6 +145,8 @@ def test_measured_pv_is_aligned_scaled_and_dealt_in_turn(plants, tmp_path, start
     series = pd.read_csv(tmp_path / "timeseries.csv")
     pv_kw = series.real_pv_kw.set_axis(pd.to_datetime(series.time, utc=True).dt.strftime("%H:%M"))
     sizes_kw = np.array([40, 78.4, 19, 23, 48.9, 117.2, 24.5, 117.2, 40, 23, 78.4, 19])
+    own = rural_case().feeder
+    sizes_kw *= own.profiles.max()[own.elements.profile[own.elements.is_pv]].to_numpy()
     expected = {"10:15": sizes_kw[::2].sum() * day / 365, "12:15": sizes_kw[1::2].sum() * day / 365}
     assert pv_kw[pv_kw > 0].to_dict() == pytest.approx(expected)
 
@@ -144,17 +163,24 @@ def test_a_gap_in_measured_pv_is_filled_on_request_only(plants, tmp_path):
     ("arguments", "message"),
     [
         (["--methods", "hold,cubic"], "Unknown method 'cubic'"),
-        (["--start", "2017-01-01"], "outside 2016"),
+        (["--start", "2017-01-01"], "outside the profiles"),
         (["--start", "11.04.2016"], "like 2016-04-11"),
         (["--start", "2016-12-30"], "Give 1 to 2"),
         (["--days", "0"], "does not fit"),
         (["--out", f"{__file__}/results"], "Cannot write"),
         (["--pv", "nowhere.csv"], "nowhere.csv"),
+        (["--pv-scale", "0"], "above 0"),
+        (["--profile", "charger"], "NAME=FILE"),
+        (["--method", "absent.py:f"], "cannot be loaded"),
+        (["--controller", "costs"], "Did you mean 'cost'"),
+        (["--forecast", "dayahead"], "Did you mean 'day-ahead'"),
+        (["--tariff", "levy=0.1"], "Did you mean 'levies'"),
+        (["--tariff", "peak=high"], "Give euros"),
     ],
 )
-def test_bad_input_is_refused_before_any_work(monkeypatch, arguments, message):
-    monkeypatch.setattr(rural_mpc, "rural_case", lambda *_: pytest.fail("work has begun"))
-    done = command(*arguments)
+def test_bad_input_is_refused_before_any_work(monkeypatch, tmp_path, arguments, message):
+    monkeypatch.setattr(options, "grid_case", lambda *_: pytest.fail("work has begun"))
+    done = command("--out", tmp_path, *arguments)
     assert done.exit_code == 2
     assert message in done.output
 
@@ -163,8 +189,8 @@ def test_ctrl_c_inside_a_world_leaves_nothing(tmp_path, monkeypatch):
     def interrupt(self, step, inputs):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(Batteries, "advance", interrupt)
-    assert command("--days", 1, "--methods", "truth", "--out", tmp_path).exit_code != 0
+    monkeypatch.setattr(Grids, "advance", interrupt)
+    assert command("--days", 1, "--methods", "hold", "--out", tmp_path).exit_code != 0
     assert not list(tmp_path.iterdir())
 
 
@@ -183,3 +209,48 @@ def test_a_model_is_trained_once_for_its_data(monkeypatch, tmp_path):
     case.feeder.profiles.iloc[0, 0] += 0.1
     run_method(case, "gat-untrained")
     assert len(fitted) == 3
+
+
+OWN_CODE = """
+import numpy as np
+
+def flat(coarse, to):
+    return np.repeat(coarse.to_numpy(), 4, axis=0)
+
+def follow(now):
+    return np.full(len(now.stored_kwh), -now.residual_kw[0] / 100)
+
+def last_hour(past, ahead):
+    assert past.index[-1] < ahead[0]
+    return np.tile(past.iloc[-1], (len(ahead), 1))
+"""
+
+
+def test_the_users_method_controller_and_forecast_run_on_another_grid(tmp_path):
+    (code := tmp_path / "mine.py").write_text(OWN_CODE, "utf-8")
+    own = {"--method": "flat", "--controller": "follow", "--forecast": "last_hour"}
+    words = [word for option, name in own.items() for word in (option, f"{code}:{name}")]
+    done = command(
+        *words, "--grid", "1-LV-rural1--0-sw", "--days", 1, "--methods", "hold", "--out", tmp_path
+    )
+    assert done.exit_code == 0, done.output
+    table = pd.read_csv(tmp_path / "results.csv", index_col="method")
+    assert list(table.index) == ["truth", "hold", "flat", "forecast-only"]
+    assert set(table.controller) == {"follow"}
+    assert table.battery_rmse_kw["flat"] == pytest.approx(table.battery_rmse_kw["hold"])
+    held = pd.read_csv(tmp_path / "timeseries.csv").query("method == 'hold'")
+    assert held.expected_kw.iloc[4:].nunique() == 1  # forecasts come at midnight of winter time
+    assert_allclose(battery_kw(held).iloc[0], -held.expected_kw.iloc[0] / 100)
+
+
+def test_a_cost_controller_needs_prices_and_takes_them_from_a_file(tmp_path):
+    arguments = "--controller", "cost", "--days", 1, "--methods", "truth", "--out", tmp_path
+    assert "Give --prices" in command(*arguments).output
+    hours = pd.date_range("2019-04-01", "2019-05-01", freq="h", tz="Europe/Berlin", name="time")
+    prices = pd.DataFrame({"Price [EUR/MWh]": 100.0 * hours.dayofweek + hours.hour}, hours)
+    prices.to_csv(tmp_path / "prices.csv")
+    case = options.read_case(options.CaseOptions(prices=tmp_path / "prices.csv"))
+    expected = (100 * case.index.dayofweek + case.index.hour) / 1e3
+    assert_allclose(case.price_eur_kwh[case.index], expected)
+    assert command(*arguments, "--prices", tmp_path / "prices.csv").exit_code == 0
+    assert np.isfinite(pd.read_csv(tmp_path / "results.csv").cost_eur).all()
