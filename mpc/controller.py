@@ -53,7 +53,7 @@ class Controller:
         plain = cost is None and constraints is None
         build = _compile if plain else _compile.__wrapped__
         self._statement, program = build(design)
-        self._solver = Solver(program, tolerance, well_scaled=plain and not priced)
+        self._solver = Solver(program, tolerance, well_scaled=plain, nearly_linear=priced)
         self._design = design
         self._unit_kwh = design.unit_kwh
         self._efficiency, self._power_kw = design.column("efficiency"), design.column("power_kw")
@@ -131,17 +131,19 @@ class Controller:
         may_charge, may_discharge = np.ones((2, *statement.charge.shape))
         inputs |= {"may_charge": may_charge, "may_discharge": may_discharge}
         advanced = True
-        while True:  # each round closes at least one direction for good
+        while True:  # at most three rounds
             solution = self._solver.solve(inputs, advanced)
             charge = program.read(solution, statement.charge)
             change = np.diff(charge, prepend=inputs["start_kwh"] / self._unit_kwh)
             change *= self._unit_kwh / (self._design.step_h * self._power_kw)
             outflow = program.read(solution, statement.outflow)
             wasted = np.minimum(outflow, change + outflow / self._efficiency) > _BOTH_WAYS
-            wasted &= (may_charge * may_discharge > 0) & (self._efficiency < 1)
+            both_open = (may_charge * may_discharge > 0) & (self._efficiency < 1)
+            wasted &= both_open
             if not wasted.any():
                 return charge
-            closing, charging = wasted, change >= 0
+            # Waste that has only moved to other steps would go on doing so, round after round.
+            closing, charging = wasted if advanced else both_open, change >= 0
             # Under negative prices, the best plan takes turns in charging and discharging.
             paid = np.broadcast_to(inputs.get("price_eur_kwh", 0.0) < 0, wasted.shape)
             if advanced and (wasted & paid).any():

@@ -61,8 +61,8 @@ class Fleet:
         return np.minimum(np.bincount(self._pool, stored_kwh), self._capacity_kwh)
 
     def shared(self, power_kw: Array) -> Array:
-        """Each battery's part of its pool's power."""
-        return power_kw[self._pool] * self._share
+        """Each battery's part of its pool's power, of (pools,) or of (pools, steps)."""
+        return (power_kw[self._pool].T * self._share).T
 
 
 def _pools(hours: Array, traits: Array, tolerance: float) -> np.ndarray:

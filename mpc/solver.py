@@ -29,11 +29,20 @@ class SolverError(RuntimeError):
 
 
 class Solver:
-    def __init__(self, program: Program, tolerance: float, well_scaled: bool) -> None:
+    def __init__(
+        self, program: Program, tolerance: float, well_scaled: bool, nearly_linear: bool
+    ) -> None:
+        """A large programme that is `nearly_linear` goes straight to the second solver.
+
+        OSQP would need thousands of iterations for it.
+        """
         self.program = program
         rows, unknowns = program.rows.shape
-        small = unknowns <= DENSE_UNKNOWNS and rows <= DENSE_ROWS
-        self._fast = _ActiveSet(program) if small else _Splitting(program, tolerance, well_scaled)
+        self._fast: _ActiveSet | _Splitting | None = None
+        if unknowns <= DENSE_UNKNOWNS and rows <= DENSE_ROWS:
+            self._fast = _ActiveSet(program)
+        elif not nearly_linear:
+            self._fast = _Splitting(program, tolerance, well_scaled)
         self._exact: _Exact | None = None
         self._rest = self._failures = 0  # the fast one sits out ever more solves while it fails
 
@@ -43,8 +52,8 @@ class Solver:
         if (lower - upper).max() > 1e-9:
             raise SolverError("The constraints contradict each other. Loosen your own.")
         upper = np.maximum(lower, upper)  # OSQP ignores an update with crossed bounds
-        if self._rest:
-            self._rest -= 1
+        if self._rest or self._fast is None:
+            self._rest = max(self._rest - 1, 0)
         elif (solution := self._fast(linear, lower, upper, advanced)) is not None:
             self._failures = 0
             return solution

@@ -13,7 +13,7 @@ from finestep.mpc.fleet import Fleet
 from finestep.resamplers.core import Array, check_choice
 
 from .case import Case
-from .objectives import ControlObjective, bill, low_peaks, within_limits
+from .objectives import ControlObjective, bill, limits_missed, low_peaks, within_limits
 from .observation import HORIZON, Control, Observation, Site, true_residual_kw, week_numbers
 from .user_code import UserCode, seed_globals
 
@@ -48,11 +48,22 @@ def peak(case: Case) -> Control:
 def cost(case: Case, limited: bool = False) -> Control:
     """Minimises the bill. It plans with losses, or it would trade on spreads that they eat up."""
     fleet = lossy_fleet(case)
-    objectives = [bill(fleet, case.tariff, np.zeros(HORIZON, int))]
-    if limited:
-        weight = OVERLOAD_EUR_KW / fleet.power_kw
-        objectives.append(within_limits(fleet, grid_limits(case), weight))
-    return _receding(case, fleet, *objectives, priced=True, split_weight=_WEAR)
+    billed = bill(fleet, case.tariff, np.zeros(HORIZON, int))
+    planner = partial(_planner, case, fleet, HORIZON, billed, priced=True, split_weight=_WEAR)
+    free = planner()
+    if not limited:
+        return lambda now: fleet.shared(free(now)[:, 0])
+    limits = grid_limits(case)
+    careful = planner(within_limits(fleet, limits, OVERLOAD_EUR_KW / fleet.power_kw))
+
+    def control(now: Observation) -> Array:
+        # A plan that keeps the limits anyway is the best one within them, and is found faster.
+        battery_kw = fleet.shared(free(now))
+        if limits_missed(limits, now.profiles, battery_kw.T).any():
+            battery_kw = fleet.shared(careful(now))
+        return battery_kw[:, 0]
+
+    return control
 
 
 def rule(case: Case) -> Control:

@@ -44,16 +44,18 @@ def control_finding(samples: Samples) -> str:
 
 def cost_of_hours(samples: Samples) -> str:
     """The regret of hourly data at all, beside the differences between the best upsamplers."""
-    regrets = sorted((figures["regret_percent"][0], name) for name, figures in samples.items())
-    good = [(regret, name) for regret, name in regrets if name not in ("hold", "linear")][:3]
-    if len(good) < 2:
-        return ""
-    least_regret, spread = regrets[0][0], good[-1][0] - good[0][0]
-    return (
-        f"Hourly data leaves a regret of at least {least_regret:.2f} %, whatever the method, "
-        f"{'while' if spread < least_regret / 2 else 'and'} the best "
-        f"({in_words(name for _, name in good)}) differ by {spread:.2f} points."
+    regrets = {name: figures["regret_percent"][0] for name, figures in samples.items()}
+    plain = min((regrets[name] for name in ("hold", "linear") if name in regrets), default=np.inf)
+    good = sorted((name for name in regrets if regrets[name] < plain), key=regrets.__getitem__)
+    sentence = (
+        "Regret is how much worse the controller does than on the true quarters: hourly data "
+        f"costs {min(regrets.values()):.2f} % even with the best method"
     )
+    if len(good) < 2:
+        return f"{sentence}."
+    spread = regrets[good[-1]] - regrets[good[0]]
+    only = "only " if spread < regrets[good[0]] / 4 else ""
+    return f"{sentence}, and the good ones ({in_words(good)}) differ by {only}{spread:.2f} points."
 
 
 def grid_finding(samples: Samples, truth: Mapping[str, Array]) -> str:

@@ -72,16 +72,21 @@ def within_limits(fleet: Fleet, limits: Limits, weight: float) -> ControlObjecti
     )
 
 
-def shortfall_kw2(fleet: Fleet, limits: Limits, profiles: Array, battery_kw: Array) -> Array:
-    """What `within_limits` weighs, in each step of (steps, profiles) and (steps, batteries)."""
+def limits_missed(limits: Limits, profiles: Array, battery_kw: Array) -> Array:
+    """(steps, watched): by how much, for (steps, profiles) and (steps, batteries)."""
     state = limits.offset + profiles @ limits.by_profile + battery_kw @ limits.by_battery
-    excess = (np.abs(state) - _MARGIN).clip(0) / _leverage(fleet, limits)[1].T
+    return np.asarray((np.abs(state) - _MARGIN).clip(0))
+
+
+def shortfall_kw2(fleet: Fleet, limits: Limits, profiles: Array, battery_kw: Array) -> Array:
+    """What `within_limits` weighs, in each step."""
+    excess = limits_missed(limits, profiles, battery_kw) / _leverage(fleet, limits)[1].T
     return np.asarray(fleet.power_kw**2 * excess**2 @ limits.weights)
 
 
 def _leverage(fleet: Fleet, limits: Limits) -> tuple[Array, Array]:
     """For each watched quantity: its change by a kW of each pool, and by all at full power."""
-    by_pool = limits.by_battery.T @ np.array([fleet.shared(e) for e in np.eye(len(fleet.pools))]).T
+    by_pool = limits.by_battery.T @ fleet.shared(np.eye(len(fleet.pools)))
     reach = np.abs(by_pool) @ [pool.power_kw for pool in fleet.pools]
     return by_pool, np.maximum(reach, 0.1)[:, None]
 

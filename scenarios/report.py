@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 from plotly.graph_objects import Figure
 
@@ -52,7 +53,8 @@ _METHODS = {
     "gat": "a small transformer network, trained on the hourly values.",
     "auto": "finestep's default: the best guess of a pretrained model.",
     "realistic": "one random but plausible course, with peaks as high as real ones.",
-    MEASURING: "auto, with a controller that also measures the present quarter.",
+    MEASURING: "auto, with a controller that also measures the present quarter. Its batteries "
+    "follow the true profiles, so only its real figures count.",
     FORECAST_ONLY: "the forecast's error without any error of upsampling.",
 }
 _SIMBENCH_PV = (
@@ -120,7 +122,7 @@ def _over_time(results: Results) -> list[Section]:
     return [
         Section(
             "True against upsampled profiles",
-            "All plots open on the day of the transformer's highest loading. Double-click one for "
+            "All plots open on the day with the most detail within its hours. Double-click one for "
             "more days, and click a method in a legend to show or hide it.",
             figures=[
                 plot(lambda run: residual_kw(run, "study"), "load minus PV, kW", "hold", "auto"),
@@ -138,9 +140,10 @@ def _over_time(results: Results) -> list[Section]:
         Section(
             "The grid as a study concludes, and as it really is",
             "In the study, the grid has the upsampled profiles. Really, it has the true ones, "
-            "while the batteries still follow the plan that was made on the upsampled ones.",
+            "while the batteries still follow the plan that was made on the upsampled ones. The "
+            "voltage is that of the highest bus.",
             figures=grid("transformer_percent", "transformer, %", LOADING_PERCENT)
-            + grid("vm_max_pu", "highest voltage, pu", VOLTAGE_PU[1]),
+            + grid("vm_max_pu", "voltage, pu", VOLTAGE_PU[1]),
         ),
     ]
 
@@ -178,9 +181,11 @@ def _separation(results: Results) -> list[Section]:
 
 
 def _window(runs: Runs) -> tuple[slice, list[pd.Timestamp]]:
-    """The rows to plot, and the local start and end of the day with the highest loading."""
+    """The rows to plot, and the local start and end of the day that hourly means lose most of."""
     truth, length = runs["truth"], PLOTTED_DAYS * 96
-    peak = truth.real_transformer_percent.argmax()
-    first = max(0, min(peak - length // 2, len(truth) - length))
-    day = truth.index[peak].tz_localize(None).normalize()
+    real_kw = residual_kw(truth, "real")
+    detail_kw = real_kw - real_kw.resample("1h").transform("mean")
+    days = truth.index.tz_localize(None).normalize()
+    day = (detail_kw**2).groupby(days).sum().idxmax()
+    first = max(0, min(int(np.argmax(days == day)) - length // 2, len(truth) - length))
     return slice(first, first + length), [day, day + pd.Timedelta(days=1)]

@@ -27,7 +27,7 @@ def blank(y_title: str, x_title: str = "") -> go.Figure:
         "legend": {"orientation": "h", "y": 1, "yanchor": "bottom"},
         "modebar": {"orientation": "v"},
         "font": {"family": "system-ui, sans-serif", "size": 13},
-        "xaxis": {"title": {"text": str(escape(x_title))}, "zeroline": False},
+        "xaxis": {"title": {"text": str(escape(x_title))}, "zeroline": False, "automargin": True},
         "yaxis": {"title": {"text": str(escape(y_title))}, "zerolinecolor": "#bbb"},
     }
     return go.Figure(layout=layout)
@@ -93,7 +93,7 @@ def bars(table: pd.DataFrame, y_title: str, x_title: str = "") -> go.Figure:
 
 def with_limit(figure: go.Figure, value: float) -> go.Figure:
     """The figure with a line at a limit, which also stands in its legend."""
-    line = {"color": _LIMIT_COLOUR, "width": 1.5, "dash": "dash"}
+    line = {"color": _LIMIT_COLOUR, "width": 1}
     return figure.add_shape(
         type="line", xref="paper", x0=0, x1=1, y0=value, y1=value, line=line,
         name="limit", showlegend=True,
