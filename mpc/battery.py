@@ -13,14 +13,27 @@ Array = NDArray[np.float64]
 
 @dataclass(frozen=True)
 class Battery:
-    """Power is measured at the grid side, and is positive when charging."""
+    """A battery. Its power is measured at the grid side, and is positive when charging.
+
+    Args:
+        capacity_kwh: Its size.
+        power_kw: Its highest power, in either direction.
+        stored_kwh: Its charge now.
+        min_kwh: The least charge that a plan may leave.
+        efficiency: Of charging, and again of discharging; above 0 and up to 1.
+        max_kwh: The most charge that a plan may reach. By default, the capacity.
+
+    Examples:
+        >>> Battery(capacity_kwh=10, power_kw=3, stored_kwh=5).top_kwh
+        10
+    """
 
     capacity_kwh: float
     power_kw: float
     stored_kwh: float = 0.0
     min_kwh: float = 0.0
-    efficiency: float = 1.0  # each way
-    max_kwh: float | None = None  # the capacity, if None
+    efficiency: float = 1.0
+    max_kwh: float | None = None
 
     def __post_init__(self) -> None:
         needs = {
@@ -42,9 +55,22 @@ class Battery:
 
 @dataclass(frozen=True)
 class Plan:
-    power_kw: Array  # (batteries, steps)
-    stored_kwh: Array  # (batteries, steps), at the end of each step
-    shortfall_kwh: Array  # (batteries,): how much of `final_kwh` cannot be reached
+    """What `plan` and `Controller.plan` return.
+
+    Attributes:
+        power_kw: Of (batteries, steps). Positive power charges.
+        stored_kwh: Of (batteries, steps), at the end of each step.
+        shortfall_kwh: For each battery, how much of `final_kwh` cannot be reached.
+
+    Examples:
+        >>> from finestep.mpc import plan
+        >>> plan([0, 0], [Battery(10, 4)], final_kwh=3).shortfall_kwh.tolist()
+        [1.0]
+    """
+
+    power_kw: Array
+    stored_kwh: Array
+    shortfall_kwh: Array
 
 
 def energy_change_kwh(power_kw: Any, efficiency: Any, step_h: float) -> Any:

@@ -20,9 +20,25 @@ _BOTH_WAYS = 1e-4  # of full power: below this, using both directions is solver 
 class Controller:
     """Plans over `steps` steps of `step_h` hours, again and again, from one set-up.
 
-    It minimises the squared grid power or, if `priced`, the cost of energy. `cost` adds to that
-    objective (in kW² or €) and `constraints` to its limits; each is a function of `Terms`.
-    `signals` gives the names and shapes of the further inputs that they use.
+    It minimises the squared grid power or, if `priced`, the cost of energy. Its method `plan`
+    takes the residual load and each battery's charge, and the signals if there are any.
+
+    Args:
+        batteries: Those to plan together.
+        steps: How many steps each plan looks ahead.
+        step_h: The length of a step, in hours.
+        split_weight: The weight of a small cost on each battery's squared power, which makes the
+            split between batteries unique. Under prices it only breaks ties.
+        priced: Whether each plan gets prices, and minimises the cost of energy.
+        cost: A function of `Terms` that adds to the objective, in kW² or, under prices, in €.
+        constraints: A function of `Terms` that gives a list of further linear constraints.
+        signals: The names and shapes of further inputs that those two use.
+        tolerance: Of OSQP, which solves large problems.
+
+    Examples:
+        >>> controller = Controller([Battery(10, 3)], steps=2, split_weight=0)
+        >>> controller.plan([-2, 2], stored_kwh=[0]).power_kw.round(3).tolist()
+        [[2.0, -2.0]]
     """
 
     def __init__(
@@ -74,7 +90,12 @@ class Controller:
     ) -> Plan:
         """Plan for the residual load (load minus generation) of the next steps.
 
-        `stored_kwh` is each battery's charge now, and `final_kwh` the least it should end with.
+        Args:
+            residual_kw: A value for each step.
+            stored_kwh: Each battery's charge now. By default, its own `stored_kwh`.
+            price_eur_kwh: For each step, if the controller is `priced`.
+            final_kwh: The least charge that each battery should end with.
+            signals: The values of the controller's signals, by name.
         """
         design = self._design
         if design.priced != (price_eur_kwh is not None):
@@ -163,7 +184,24 @@ def plan(
     split_weight: float = 0.05,
     **options: Any,
 ) -> Plan:
-    """Plan once, over as many steps as `residual_kw` has. `options` are those of `Controller`."""
+    """Plan once, over as many steps as `residual_kw` has.
+
+    Args:
+        residual_kw: Load minus generation, in each step.
+        batteries: Those to plan together.
+        price_eur_kwh: For each step. With it, the plan minimises the cost of energy, and without
+            it the squared grid power.
+        final_kwh: The least charge that each battery should end with.
+        split_weight: As for `Controller`.
+        options: Further ones of `Controller`, such as `step_h`, `cost` and `constraints`.
+
+    Returns:
+        The `Plan`.
+
+    Examples:
+        >>> plan([2, 6, 8, 4], [Battery(10, 3, 1)], split_weight=0).power_kw.round(2).tolist()
+        [[1.67, -2.33, -3.0, -0.33]]
+    """
     options.setdefault("tolerance", 1e-9)  # one solve can afford it
     controller = Controller(
         batteries,

@@ -25,7 +25,16 @@ _OSQP_SETTINGS = {
 
 
 class SolverError(RuntimeError):
-    """No plan was found. Nothing of the failed attempt may be applied."""
+    """No plan was found. Nothing of the failed attempt may be applied.
+
+    Examples:
+        >>> from finestep.mpc import Battery, plan
+        >>> try:
+        ...     plan([5], [Battery(10, 3)], constraints=lambda terms: [terms.grid_kw <= 0])
+        ... except SolverError:
+        ...     print("An empty battery cannot cover the load.")
+        An empty battery cannot cover the load.
+    """
 
 
 class Solver:

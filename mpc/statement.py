@@ -15,12 +15,26 @@ USUAL_PRICE_EUR_KWH = 0.1  # only scales the problem for the solver
 
 @dataclass(frozen=True)
 class Terms:
-    """The cvxpy expressions that a cost or a constraint of your own can use."""
+    """The cvxpy expressions that a cost or a constraint of your own can use.
 
-    power_kw: cp.Expression  # (batteries, steps), positive when charging
-    stored_kwh: cp.Expression  # (batteries, steps), at the end of each step
-    grid_kw: cp.Expression  # (steps,), residual load plus all batteries
-    signals: Mapping[str, cp.Parameter]  # inputs of your own, given anew to each `plan`
+    Attributes:
+        power_kw: Of (batteries, steps), positive when charging.
+        stored_kwh: Of (batteries, steps), at the end of each step.
+        grid_kw: In each step, the residual load plus all batteries.
+        signals: Inputs of your own, which each `plan` is given anew.
+
+    Examples:
+        >>> from finestep.mpc import plan
+        >>> def gently(terms: Terms):
+        ...     return [terms.power_kw >= -1]
+        >>> plan([5], [Battery(10, 3, 5)], constraints=gently).power_kw.round(3).tolist()
+        [[-1.0]]
+    """
+
+    power_kw: cp.Expression
+    stored_kwh: cp.Expression
+    grid_kw: cp.Expression
+    signals: Mapping[str, cp.Parameter]
 
 
 Cost = Callable[[Terms], cp.Expression]

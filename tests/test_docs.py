@@ -1,6 +1,7 @@
 """The manual's examples run, in order and in an empty folder, and its links lead somewhere.
 
-A block marked `csv NAME` is a file that any page may use. `text stderr` is what the command before
+A block marked `csv NAME` is a file that any page may use. One marked `python NAME` is a file for
+its own page. `text stderr` is what the command before
 it prints. Commands that install or take minutes are checked against their `--help`.
 """
 
@@ -15,6 +16,7 @@ import pytest
 from typer.testing import CliRunner
 
 from finestep.adapters.cli.app import app
+from finestep.benchmarks.manual import regenerated
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -56,6 +58,8 @@ def test_the_examples_run(page, tmp_path, monkeypatch, capsys):
     names, result = {}, None
     for language, name, text in blocks(page):
         if language == "python":
+            if name:
+                Path(name).write_text(text, "utf-8")
             exec(text, names)
         elif (language, name) == ("text", "stderr"):
             assert result.stderr == text
@@ -78,3 +82,8 @@ def test_the_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", path.read_text(encoding="utf-8"), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
+@pytest.mark.parametrize("page", PAGES[1:], ids=lambda page: page.name)
+def test_what_is_generated_is_current(page):
+    assert regenerated(page) == page.read_text("utf-8"), "Run python -m finestep.benchmarks.manual"

@@ -23,9 +23,15 @@ def read_rules(path: str | os.PathLike[str], **options: Any) -> list[Rule]:
         path: The file. Its columns beyond the names, steps, kind, method and world are not read.
         options: Those of every rule, such as `start` and `seed`.
 
+    Returns:
+        A `Rule` for each row, to give to `mend`.
+
     Examples:
-        with mend(read_rules("links.csv", seed=1)):
-            main()
+        >>> header = "source,source_attribute,destination,destination_attribute,from_step,to_step"
+        >>> row = "Gas-0,p_kw,Grid-0,p_kw,3600,900"
+        >>> _ = Path("links.csv").write_text(f"{header},kind,method\\n{row},mean,auto\\n")
+        >>> print(*read_rules("links.csv", seed=1))
+        Gas-0.p_kw -> Grid-0.p_kw
     """
     text = _text(Path(path))
     header = text.partition("\n")[0]

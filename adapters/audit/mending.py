@@ -34,9 +34,26 @@ def mend(rules: Iterable[Rule]) -> Iterator[None]:
     Args:
         rules: The first that fits a link decides. One that fits none is an error before the run.
 
+    Returns:
+        A context.
+
     Examples:
-        with mend([Rule("CSV-0", "P", "PyPower-0", from_step=60, to_step=900)]):
-            main()
+        >>> import mosaik
+        >>> homes = "finestep.adapters.simulators"
+        >>> simulators = {
+        ...     "Gas": {"python": f"{homes}.source:ProfileSource"},
+        ...     "Store": {"python": f"{homes}.collector:Collector"},
+        ... }
+        >>> def heat_kwh():
+        ...     with mosaik.World(simulators, skip_greetings=True) as world:
+        ...         gas = world.start("Gas", step_size=3600).Profile(values=[8])
+        ...         store = world.start("Store", step_size=900)
+        ...         world.connect(gas, store.Table(), ("value", "heat_kwh"))
+        ...         world.run(until=3600, print_progress=False)
+        ...         return sum(store.results()["heat_kwh"])
+        >>> with mend([Rule("Gas-*", "value", from_step=3600, to_step=900)]):
+        ...     heat_kwh()  # 32 without the rule
+        8.0
     """
     mender = _Mender(list(rules))
     try:

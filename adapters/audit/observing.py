@@ -19,7 +19,18 @@ _NOTHING: dict[str, Any] = {}
 
 @dataclass
 class Audit:
-    """What `observe` has seen so far."""
+    """What `observe` has seen so far.
+
+    Attributes:
+        worlds: How many worlds have run.
+        links: A method that gives the rows of `links.csv` as a DataFrame, the worst first.
+
+    Examples:
+        >>> with observe() as audit:
+        ...     pass  # no world runs
+        >>> audit.worlds, len(audit.links())
+        (0, 0)
+    """
 
     observed: list[ObservedLinks]
     worlds: int = 0
@@ -33,10 +44,28 @@ class Audit:
 def observe() -> Iterator[Audit]:
     """Watch every world that is wired and run within the block. Their results stay the same.
 
+    Returns:
+        A context, which gives the `Audit`.
+
     Examples:
-        with observe() as audit:
-            main()
-        print(audit.links())
+        >>> import mosaik
+        >>> homes = "finestep.adapters.simulators"
+        >>> simulators = {
+        ...     "Gas": {"python": f"{homes}.source:ProfileSource"},
+        ...     "Store": {"python": f"{homes}.collector:Collector"},
+        ... }
+        >>> def heat_kwh():
+        ...     with mosaik.World(simulators, skip_greetings=True) as world:
+        ...         gas = world.start("Gas", step_size=3600).Profile(values=[8])
+        ...         store = world.start("Store", step_size=900)
+        ...         world.connect(gas, store.Table(), ("value", "heat_kwh"))
+        ...         world.run(until=3600, print_progress=False)
+        ...         return sum(store.results()["heat_kwh"])
+        >>> with observe() as audit:
+        ...     heat_kwh()  # the hour's total is counted four times
+        32
+        >>> audit.links().energy_error_percent.tolist()
+        [300.0]
     """
     audit = Audit([])
 

@@ -51,6 +51,7 @@ def read_series(
     Every option settles something that is otherwise taken from the file.
 
     Args:
+        path: The file. Its format is told by its content.
         columns: The columns to keep. Names match in any letter case, and `*` is any text.
         tz: The zone of local stamps. Stamps that state their offset are converted to it.
         label: "start", "end" or "middle", or a mapping by column.
@@ -70,12 +71,18 @@ def read_series(
         any_spacing: Whether to take a file that keeps no single step. Its series are then the
             result's `parts`, for `resample`.
 
+    Returns:
+        A `Reading`, with the values in the file's own units.
+
     Raises:
         InputError: The file cannot be read, or leaves open something that an option settles.
 
     Examples:
-        >>> reading = read_series("meter.csv", tz="Europe/Berlin")  # doctest: +SKIP
-        >>> upsample(reading.frame, "15min", **reading.arguments)  # doctest: +SKIP
+        >>> from pathlib import Path
+        >>> text = "time,Use [kWh]\\n2025-01-01 00:00,2\\n2025-01-01 01:00,6\\n"
+        >>> _ = Path("meter.csv").write_text(text)
+        >>> read_series("meter.csv", tz="Europe/Berlin").kinds
+        {'Use [kWh]': 'sum'}
     """
     zone = None if tz is None else parse_zone(tz)
     labels, kinds = _choices("label", label, LABELS), _choices("kind", kind, KINDS)

@@ -19,7 +19,25 @@ _HALF_STEPS_IN = {"start": 0, "middle": 1, "end": 2}  # how far into its interva
 
 @dataclass(frozen=True)
 class Reading:
-    """What `read_series` gives. Mappings are by column."""
+    """What `read_series` gives. Mappings are by column.
+
+    Attributes:
+        frame: The values, on a sorted DatetimeIndex.
+        kinds: What each column's values are, as `upsample` takes it.
+        labels: Whether each column's stamps mark the "start", the "end" or the "middle".
+        arguments: The kinds, labels and step together, to pass on to the library.
+        notes: What was left out or worked out, in sentences.
+
+    Examples:
+        >>> from pathlib import Path
+        >>> text = "time,Use [kWh]\\n2025-01-01 00:00,2\\n2025-01-01 01:00,6\\n"
+        >>> _ = Path("meter.csv").write_text(text)
+        >>> from finestep.adapters.files import read_series
+        >>> reading = read_series("meter.csv")
+        >>> halves = upsample(reading.frame, "30min", method="hold", **reading.arguments)
+        >>> halves["Use [kWh]"].tolist()
+        [1.0, 1.0, 3.0, 3.0]
+    """
 
     frame: pd.DataFrame  # floats on a sorted DatetimeIndex
     step: Step  # with `parts`, only the usual one

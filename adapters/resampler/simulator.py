@@ -24,7 +24,30 @@ _BUNDLES = {"all_values", "all_events"}
 
 
 class Resampler(mosaik_api_v3.Simulator):
-    """Takes `value` every `from_step` and gives `value` every `to_step`."""
+    """Takes `value` every `from_step` and gives `value` every `to_step`.
+
+    `connect` starts one for you. To do it yourself, give `world.start` the two steps in mosaik
+    time, and optionally `start`, the ISO date of time 0, and `seed`. Each `Series` entity resamples
+    one value, and takes the options of `connect`.
+
+    Examples:
+        >>> import mosaik
+        >>> homes = "finestep.adapters.simulators"
+        >>> simulators = {
+        ...     "Gas": {"python": f"{homes}.source:ProfileSource"},
+        ...     "Store": {"python": f"{homes}.collector:Collector"},
+        ...     "Resampler": {"python": "finestep.adapters:Resampler"},
+        ... }
+        >>> with mosaik.World(simulators, skip_greetings=True) as world:
+        ...     gas = world.start("Gas", step_size=3600).Profile(values=[8, 8])
+        ...     series = world.start("Resampler", from_step=3600, to_step=900).Series(kind="sum")
+        ...     store = world.start("Store", step_size=900)
+        ...     world.connect(gas, series, "value")
+        ...     world.connect(series, store.Table(), "value")
+        ...     world.run(until=3600, print_progress=False)
+        ...     print(store.results()["value"])
+        [2.0, 2.0, 2.0, 2.0]
+    """
 
     def __init__(self) -> None:
         super().__init__({"api_version": "3.0", "type": "hybrid", "models": {}})

@@ -53,7 +53,9 @@ def connect(
         start: The ISO date of time 0.
         guides: (entity, attribute), or a list of those, at the fine step.
         simulator: An entry of `sim_config` to start, for a Resampler in another process.
-        time_shifted: As for `world.connect`, like `initial_data` and `transform`.
+        time_shifted: As for `world.connect`: True, or a number of ticks.
+        initial_data: By the source's attribute, what is sent before there is a result.
+        transform: Converts each value, as for `world.connect`, and forecasts and initial data too.
         options: Those of `Series`, such as method, kind, label, bounds, seed and delay. Each
             also takes a mapping by the source's attribute. Without `kind`, the attribute's name
             decides. `forecast` names an attribute of the source that holds a list of its next
@@ -63,7 +65,20 @@ def connect(
         The list of Series entities that were put between them.
 
     Examples:
-        connect(world, gas, bus, ("p_mw", "P_load[MW]"), from_step=3600, to_step=900)
+        >>> import mosaik
+        >>> homes = "finestep.adapters.simulators"
+        >>> simulators = {
+        ...     "Gas": {"python": f"{homes}.source:ProfileSource"},
+        ...     "Store": {"python": f"{homes}.collector:Collector"},
+        ... }
+        >>> with mosaik.World(simulators, skip_greetings=True) as world:
+        ...     gas = world.start("Gas", step_size=3600).Profile(values=[8, 8])
+        ...     store = world.start("Store", step_size=900)
+        ...     pair = ("value", "heat_kwh")
+        ...     series = connect(world, gas, store.Table(), pair, from_step=3600, to_step=900)
+        ...     world.run(until=3600, print_progress=False)
+        ...     print(store.results()["heat_kwh"])
+        [2.0, 2.0, 2.0, 2.0]
     """
     if not internals.is_world(world):
         raise InputError(f"connect takes a mosaik.World first, and got {type(world).__name__}.")

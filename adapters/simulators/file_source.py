@@ -20,7 +20,27 @@ FORECAST = " forecast"
 
 
 class FileSource(mosaik_api_v3.Simulator):
-    """Gives each interval's value from its start on. A gap or the file's end is an error."""
+    """Gives each interval's value from its start on. A gap or the file's end is an error.
+
+    Each column is an attribute of the model `Data`. `init` lists the parameters of `world.start`.
+
+    Examples:
+        >>> import mosaik
+        >>> from pathlib import Path
+        >>> text = "time,Use [kWh]\\n2025-01-01 00:00,2\\n2025-01-01 01:00,6\\n"
+        >>> _ = Path("meter.csv").write_text(text)
+        >>> simulators = {
+        ...     "File": {"python": "finestep.adapters:FileSource"},
+        ...     "Store": {"python": "finestep.adapters.simulators.collector:Collector"},
+        ... }
+        >>> with mosaik.World(simulators, skip_greetings=True) as world:
+        ...     meter = world.start("File", path="meter.csv").Data()
+        ...     store = world.start("Store", step_size=3600)
+        ...     world.connect(meter, store.Table(), "Use [kWh]")
+        ...     world.run(until=7200, print_progress=False)
+        ...     print(store.results())
+        {'Use [kWh]': [2.0, 6.0]}
+    """
 
     def __init__(self) -> None:
         super().__init__({"api_version": "3.0", "type": "time-based", "models": {}})
@@ -41,6 +61,7 @@ class FileSource(mosaik_api_v3.Simulator):
         """`options` are those of `read_series`.
 
         Args:
+            path: The file, in any form that `read_series` takes.
             start: The ISO date of time 0. Default: the start of the file's first interval.
             fill: True, or a method of `fill_gaps`, to fill gaps of up to `max_gap`.
             differences: Whether a meter gives its use in each interval, and not its readings.

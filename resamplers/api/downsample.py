@@ -30,6 +30,9 @@ def downsample(
         label: Whether a stamp marks the "start", the "end" or the "middle" of its interval.
         step: The data's own step, where its index does not show it.
 
+    Returns:
+        The coarse values, in the type, names, unit and time zone of `data`.
+
     Examples:
         >>> import pandas as pd
         >>> halves_kwh = pd.Series([1, 2, 3, 4], pd.date_range("2025", periods=4, freq="30min"))

@@ -23,6 +23,9 @@ def draws(data: Data, to: StepLike, n: int, **options: Any) -> list[Data]:
         n: How many results.
         options: Those of `upsample`.
 
+    Returns:
+        A list of `n` results of `upsample`.
+
     Examples:
         >>> import pandas as pd
         >>> hours_kw = pd.Series([2, 6, 3], pd.date_range("2025", periods=3, freq="h"))
@@ -52,6 +55,9 @@ def quantiles(
         levels: The shares of the draws that lie below each band, from 0 to 1.
         n: How many draws.
         options: Those of `upsample`.
+
+    Returns:
+        By level, values in the unit and on the stamps that `upsample` would give.
 
     Examples:
         >>> import pandas as pd

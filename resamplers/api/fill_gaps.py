@@ -59,6 +59,9 @@ def fill_gaps(
         step: The data's own step, where its index does not show it.
         seed: For methods that draw or train.
 
+    Returns:
+        The data in its own type, names and unit, with a row for every step.
+
     Examples:
         >>> import pandas as pd
         >>> wind_deg = pd.Series([340, None, 10], pd.date_range("2025", periods=3, freq="h"))
@@ -111,6 +114,9 @@ def gap_mask(data: Data, *, step: StepLike | None = None) -> Data:
     Args:
         data: A Series or DataFrame with a DatetimeIndex.
         step: The data's own step, where its index does not show it.
+
+    Returns:
+        Booleans, in the type and with the names of `data`.
 
     Examples:
         >>> import pandas as pd

@@ -42,13 +42,18 @@ def fit(
         method: A name from `METHODS` or, without `to`, from `GAP_METHODS`.
         data: A Series or DataFrame with a DatetimeIndex.
         to: The step to upsample to. Without it, the model is one for `fill_gaps`.
-        kind: What a value is, as for `upsample`; so are `label` and `step`.
+        kind: What a value is, as for `upsample`.
+        label: Whether a stamp marks the "start", the "end" or the "middle" of its interval.
         fine: Measured values at the step `to` for a part of the span, for the methods that learn
             from them. `unet` synthesises columns that only `fine` has, and `synthesise=[...]`
             picks among those.
         guides: For a gap method that learns from them.
+        step: The data's own step, where its index does not show it.
         seed: For the training.
         options: The method's own settings.
+
+    Returns:
+        The fitted `Model`.
 
     Examples:
         >>> import numpy as np, pandas as pd

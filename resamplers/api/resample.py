@@ -50,12 +50,20 @@ def resample(
     Args:
         data: A Series or DataFrame with a DatetimeIndex, or with an IntervalIndex of times.
         to: The new step, such as "15min". Its intervals count from local midnight.
-        method: As for `upsample`; so are `kind`, `bounds`, `guides`, `location` and `seed`.
+        method: A name from `METHODS`, a fitted model, or the path of a saved one.
+        kind: What a value is, as for `upsample`.
         label: Whether stamps, in and out, mark the "start" or the "end" of their interval.
         max_gap: How far a log at irregular times is trusted, as a duration. A "mean" or a "step"
             lasts no longer. Totals, samples and readings that lie further apart leave a gap.
+        bounds: (low, high) for the new values, in their unit, with None for an open side.
+        guides: Series at the step `to`, or finer, that move with the data.
+        location: (latitude, longitude) in degrees, to use the clear sky as a guide.
         step: The data's one step, so that all longer spacings are gaps. Or "irregular", so that
             each row lasts until the next. Needed only where the stamps cannot tell.
+        seed: For methods that draw or train.
+
+    Returns:
+        The values on the step `to`, in the type, names, unit and time zone of `data`.
 
     Examples:
         >>> import pandas as pd

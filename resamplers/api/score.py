@@ -37,8 +37,9 @@ def score(
         step: The coarse step to start from, such as "1h".
         methods: Names, fitted models or their files. By default, all that need no training.
         to: The step to score at. By default, that of `fine`.
-        kind: What a value is, as for `upsample`; so is `label`. A meter is scored by its use.
+        kind: What a value is, as for `upsample`. A meter is scored by its use.
             Kinds that no method shapes, such as a price, are left out.
+        label: Whether a stamp marks the "start", the "end" or the "middle" of its interval.
         seed: For methods that draw or train.
 
     Returns:

@@ -59,7 +59,7 @@ def upsample(
 
     Args:
         data: A Series or DataFrame with a DatetimeIndex.
-        to: The new step, such as "15min".
+        to: The new step: "15min", "1h", "1D" (local days), "MS" (months), or a timedelta.
         method: A name from `METHODS`, a fitted model, or the path of a saved one.
         kind: What a value is: "mean" (kW), "sum" (kWh), "instant" (°C), "angle" (a wind
             direction), "step" (a price), "cumulative" (a meter's reading), "stored" (a charge at
@@ -67,17 +67,24 @@ def upsample(
             `bounds` and `initial` also take a mapping by column.
         label: Whether a stamp marks the "start", the "end" or the "middle" of its interval.
         bounds: (low, high) for the fine values, in their unit, with None for an open side.
+            For a "sum", that is for each fine step.
         lookahead: How many later intervals a result may depend on; None for all.
         guides: Series at the step `to`, or finer, that move with the data.
-        location: (latitude, longitude) of irradiance or PV, to use the clear sky as a guide.
+        location: (latitude, longitude) of irradiance or PV in degrees, to use the clear sky as a
+            guide.
         observed: Values at the step `to` that are known, in the data's kind and label, and NaN
             or no row elsewhere. They stay, and the rest of their interval gets what is left.
-        groups: Columns that share their random draw, as a list of lists; False for none. By
-            default, columns share as much of it as their coarse values show.
-        initial: The charge of a "stored-end" column before its first interval.
+        groups: Columns that share their random draw, as a list of lists or a mapping from column
+            to group. The others then share nothing, and False is for none at all. By default,
+            columns share as much of it as their coarse values show.
+        initial: The charge of a "stored-end" column before its first interval. Without it, that
+            interval has only its last value.
         conserve: False gives the raw method, without the rules for energy and sign.
-        step: The data's own step, where its index does not show it.
+        step: The data's own step. By default its index's `freq`, or else its smallest spacing.
         seed: For methods that draw or train.
+
+    Returns:
+        The fine values, in the type, names, unit and time zone of `data`.
 
     Examples:
         >>> import pandas as pd

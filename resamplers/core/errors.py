@@ -5,7 +5,18 @@ from difflib import get_close_matches
 
 
 class InputError(ValueError):
-    """Something the caller gave cannot be used. The message names the cause and the remedy."""
+    """Something the caller gave cannot be used. The message names the cause and the remedy.
+
+    Examples:
+        >>> import pandas as pd
+        >>> from finestep.resamplers import upsample
+        >>> hours_kw = pd.Series([2, 6], pd.date_range("2025", periods=2, freq="h"))
+        >>> try:
+        ...     upsample(hours_kw, "15min", method="splines")
+        ... except InputError as error:
+        ...     print(str(error).partition(" Choose")[0])
+        Unknown method 'splines'. Did you mean 'spline'?
+    """
 
 
 def check_choice(what: str, value: object, choices: Collection[str]) -> None:

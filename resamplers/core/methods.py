@@ -86,6 +86,16 @@ def load(path: str | os.PathLike[str]) -> Model:
 
     Returns:
         The model, to give as `method`.
+
+    Examples:
+        >>> import numpy as np, pandas as pd
+        >>> from finestep.resamplers import fit
+        >>> quarters = pd.date_range("2025", periods=400, freq="15min")
+        >>> measured_kw = pd.Series(2 + np.sin(np.arange(400) / 9), quarters)
+        >>> hours_kw = measured_kw.resample("1h").mean()
+        >>> fit("auto", hours_kw, "15min", fine=measured_kw).save("site.safetensors")
+        >>> load("site.safetensors").name
+        'auto'
     """
     saved = SavedModel.read(path)
     model_class = _class_of(saved, path)

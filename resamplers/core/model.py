@@ -27,7 +27,21 @@ class TrainingData:
 
 
 class Model:
-    """A method that is ready to run. The contract (energy, bounds, gaps) is applied around it."""
+    """A method that is ready to run. The contract (energy, bounds, gaps) is applied around it.
+
+    `fit` and `load` return one, and `model.save(path)` writes it. For a method of your own,
+    subclass it: `__call__` gets a `Task`, and returns values of (series, intervals, factor).
+
+    Examples:
+        >>> import numpy as np, pandas as pd
+        >>> from finestep.resamplers import upsample
+        >>> class Rising(Model):
+        ...     def __call__(self, task):
+        ...         return task.present[..., None] * np.linspace(0.5, 1.5, task.factor)
+        >>> hours_kw = pd.Series([2, 6], pd.date_range("2025", periods=2, freq="h"))
+        >>> upsample(hours_kw, "30min", method=Rising()).tolist()
+        [1.0, 3.0, 3.0, 9.0]
+    """
 
     name: str  # in messages and in its file; by default that of the class
     job: ClassVar[str] = UPSAMPLE

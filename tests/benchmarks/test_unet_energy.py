@@ -32,7 +32,7 @@ def test_the_scenario_hides_its_own_days_from_training(monkeypatch):
 
     monkeypatch.setattr(training, "trained", quickly)
     runs = {name: comparison.run_method(case, name) for name in ("truth", "hold", "unet")}
-    assert seen[0].loc["2016-04-11":"2016-04-12"].isna().all().all()
+    assert seen[0].tz_convert(case.index.tz).loc["2016-04-11":"2016-04-12"].isna().all().all()
     assert np.isfinite(seen[0].loc["2016-03"]).all().all()
     totals = {name: by_day(run, runs["truth"], case)["total"].sum() for name, run in runs.items()}
     errors_kw = pd.DataFrame(map(of_totals, totals.values()), totals).residual_rmse_kw
