@@ -17,6 +17,8 @@ from .objectives import ControlObjective, bill, limits_missed, low_peaks, within
 from .observation import HORIZON, Control, Observation, Site, true_residual_kw, week_numbers
 from .user_code import UserCode, seed_globals
 
+Planner = Callable[[Observation], Array]  # gives the powers of (batteries, steps)
+
 # Batteries whose hours of storage differ by less than this share are planned as one.
 _SAME, _ALIKE = 0.01, 0.05
 MOST_POOLS = 12  # more unlike batteries than this are pooled more coarsely
@@ -29,20 +31,22 @@ _USERS_OBJECTIVES = ("flat", "peak", "bill")
 
 def default(case: Case) -> Control:
     """Flattens the feeder's power."""
-    return _receding(case, default_fleet(case))
+    return _receding(_planner(case, default_fleet(case), HORIZON))
 
 
 def grid_aware(case: Case) -> Control:
     """The default within the grid's limits. Each battery counts where it stands."""
     fleet, limits = placed_fleet(case)
-    return _receding(case, fleet, within_limits(fleet, limits, LIMIT_WEIGHT))
+    careful = _planner(case, fleet, HORIZON, within_limits(fleet, limits, LIMIT_WEIGHT))
+    free = _planner(case, default_fleet(case), HORIZON)
+    return _receding(_careful_if_needed(free, careful, limits))
 
 
 def peak(case: Case) -> Control:
     """The default with a cost on peaks. Without one, only the mean of the draws would count."""
     fleet = _fleet(case, _ALIKE)
-    planner = cache(lambda draws: _receding(case, fleet, low_peaks(fleet, draws)))
-    return lambda now: planner(len(now.draws_kw))(now)
+    planner = cache(lambda draws: _planner(case, fleet, HORIZON, low_peaks(fleet, draws)))
+    return _receding(lambda now: planner(len(now.draws_kw))(now))
 
 
 def cost(case: Case, limited: bool = False) -> Control:
@@ -50,20 +54,11 @@ def cost(case: Case, limited: bool = False) -> Control:
     fleet = lossy_fleet(case)
     billed = bill(fleet, case.tariff, np.zeros(HORIZON, int))
     planner = partial(_planner, case, fleet, HORIZON, billed, priced=True, split_weight=_WEAR)
-    free = planner()
     if not limited:
-        return lambda now: fleet.shared(free(now)[:, 0])
+        return _receding(planner())
     limits = grid_limits(case)
     careful = planner(within_limits(fleet, limits, OVERLOAD_EUR_KW / fleet.power_kw))
-
-    def control(now: Observation) -> Array:
-        # A plan that keeps the limits anyway is the best one within them, and is found faster.
-        battery_kw = fleet.shared(free(now))
-        if limits_missed(limits, now.profiles, battery_kw.T).any():
-            battery_kw = fleet.shared(careful(now))
-        return battery_kw[:, 0]
-
-    return control
+    return _receding(_careful_if_needed(planner(), careful, limits))
 
 
 def rule(case: Case) -> Control:
@@ -90,7 +85,7 @@ def foresight(case: Case, priced: bool = False) -> Control:
     def control(now: Observation) -> Array:
         if not steps_kw:
             steps_kw.extend(planner(replace(now, **cast(Any, whole))).T[::-1])
-        return fleet.shared(steps_kw.pop())
+        return steps_kw.pop()
 
     return control
 
@@ -100,7 +95,7 @@ class ControllerKind:
     make: Callable[[Case], Control]
     objective: str = "flat"  # that its regret is measured on; see `regret.OBJECTIVES`
     knows: str | None = None  # if it reads no forecast
-    step_ms: float = 0.1  # for a few batteries on a core of today, to estimate a study's time
+    step_ms: float = 0.16  # for a few batteries on a core of today, to estimate a study's time
 
     def __call__(self, case: Case) -> Control:
         return self.make(case)
@@ -115,12 +110,12 @@ CONTROLLERS = {
     "none": ControllerKind(none, knows="nothing", step_ms=0),
     "rule": ControllerKind(rule, knows="its meter", step_ms=0),
     "default": ControllerKind(default),
-    "grid-aware": ControllerKind(grid_aware, "flat within limits", step_ms=1.6),
+    "grid-aware": ControllerKind(grid_aware, "flat within limits", step_ms=1.2),
     "peak": ControllerKind(peak, "peak", step_ms=0.3),
-    "foresight": ControllerKind(foresight, knows=_ALL_QUARTERS, step_ms=0.5),
-    "cost": ControllerKind(cost, "bill", step_ms=1.2),
+    "foresight": ControllerKind(foresight, knows=_ALL_QUARTERS, step_ms=0.15),
+    "cost": ControllerKind(cost, "bill", step_ms=1.6),
     "cost-grid-aware": ControllerKind(partial(cost, limited=True), "bill within limits", step_ms=6),
-    "cost-foresight": ControllerKind(partial(foresight, priced=True), "bill", _ALL_QUARTERS, 1),
+    "cost-foresight": ControllerKind(partial(foresight, priced=True), "bill", _ALL_QUARTERS, 0.3),
 }
 
 
@@ -165,15 +160,25 @@ def _fleet(case: Case, tolerance: float, zones: Any = 0, most_pools: int = MOST_
     return Fleet(lossless, tolerance, zones, most_pools)
 
 
-def _receding(case: Case, fleet: Fleet, *objectives: ControlObjective, **options: Any) -> Control:
-    planner = _planner(case, fleet, HORIZON, *objectives, **options)
-    return lambda now: fleet.shared(planner(now)[:, 0])
+def _receding(planner: Planner) -> Control:
+    return lambda now: planner(now)[:, 0]
+
+
+def _careful_if_needed(free: Planner, careful: Planner, limits: Limits) -> Planner:
+    """A plan that keeps the limits anyway is the best one within them, and is found faster."""
+
+    def plan(now: Observation) -> Array:
+        battery_kw = free(now)
+        return (
+            careful(now) if limits_missed(limits, now.profiles, battery_kw.T).any() else battery_kw
+        )
+
+    return plan
 
 
 def _planner(
     case: Case, fleet: Fleet, steps: int, *objectives: ControlObjective, **options: Any
-) -> Callable[[Observation], Array]:
-    """What gives the pools' powers for all steps."""
+) -> Planner:
     if objectives:
         options |= {
             "cost": lambda terms: sum(objective.cost(terms) for objective in objectives),
@@ -192,8 +197,7 @@ def _planner(
         }
         price = case.tariff.export_eur_kwh(now.price_eur_kwh) if options.get("priced") else None
         stored_kwh = fleet.pooled(now.stored_kwh)
-        return controller.plan(
-            now.residual_kw, stored_kwh, price_eur_kwh=price, signals=signals
-        ).power_kw
+        pooled = controller.plan(now.residual_kw, stored_kwh, price_eur_kwh=price, signals=signals)
+        return fleet.shared(pooled.power_kw)
 
     return plan
