@@ -37,6 +37,21 @@ class PowerFlow:
             )
         return flow
 
+    def solve_each(self, p_kw: Array, q_kvar: Array) -> tuple[Array, Array, Array]:
+        """As `solve`, but a state without a solution is NaN, and does not stop the others.
+
+        Returns:
+            A `Flow`'s `vm_pu` and `loading_percent`, and whether each state was solved.
+        """
+        vm_pu = np.full(p_kw.shape, np.nan)
+        loading_percent = np.full((len(p_kw), len(self.is_transformer)), np.nan)
+        solved = np.zeros(len(p_kw), bool)
+        for state in range(len(p_kw)):
+            if flow := self._attempt(p_kw[[state]], q_kvar[[state]]):
+                vm_pu[state], loading_percent[state] = flow.vm_pu[0], flow.loading_percent[0]
+                solved[state] = True
+        return vm_pu, loading_percent, solved
+
     def _attempt(self, p_kw: Array, q_kvar: Array) -> Flow | None:
         raise NotImplementedError
 

@@ -40,6 +40,7 @@ class Network:
     ratio: Array  # (branches, 2): off-nominal size, and shift in radians
     rated_a: Array  # (branches, 2): at each end
     is_transformer: Array
+    rows: Array  # by branch: its place among the net's lines and then its transformers
     sources: Array  # (sources, 3): node, voltage in pu, angle in radians
 
     @classmethod
@@ -81,6 +82,7 @@ class Network:
             np.c_[rows[:, branch.TAP], np.radians(rows[:, branch.SHIFT])],
             rated_a[live],
             (np.arange(len(live)) >= len(line))[live],
+            np.flatnonzero(live),
             np.c_[node_of_bus[grids.bus], grids.vm_pu, np.radians(grids.va_degree)],
         )
 

@@ -1,21 +1,41 @@
 """The profiles in a pandapower net: simbench's tables, or those of `ConstControl`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from finestep.resamplers import InputError, downsample
-from finestep.resamplers.timeseries import DAY_NS
 
-from .feeder import ELEMENTS, YEAR, ZONE
+from .feeder import ELEMENTS
 from .kinds import element_kind
 from .supply import supplied
+from .times import regular_times
 
 SIGNS = {"load": 1, "sgen": -1, "gen": -1}
-_POWERS = {"p_mw": ("p_kw", "_pload"), "q_mvar": ("q_kvar", "_qload")}
+CONSTANT = "constant"  # the profile of an element that has none
+_POWERS = {"p_mw": "p_kw", "q_mvar": "q_kvar"}
+_SUFFIXES = {"p_mw": "_pload", "q_mvar": "_qload"}
+_PLANTS = ("renewables", "powerplants")
+_OWN_TABLES = {"load": ("load",), "sgen": _PLANTS, "gen": _PLANTS, "storage": ("storage",)}
+_UNEQUAL_ROWS = "The grid's profiles differ in their rows. Give them all one index."
 _QUARTER = pd.Timedelta("15min")
+
+Key = tuple[str, int, str]  # ("load", 3, "p_mw")
+
+
+@dataclass(frozen=True)
+class NetProfiles:
+    """What a net says about its elements' powers."""
+
+    # A row for each P and each Q: ELEMENTS, the `element` and `index` that it has in the net, and
+    # whether its profile is `relative` to the power that the net states.
+    powers: pd.DataFrame
+    profiles: pd.DataFrame  # on the stamps that the net has; without CONSTANT
+    unused: list[str]  # the profiles that no element names
 
 
 def players(net: Any) -> pd.Series:
@@ -27,70 +47,100 @@ def players(net: Any) -> pd.Series:
 
 
 def elements_and_profiles(net: Any) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Every supplied load and generator. One without a profile keeps its power."""
-    tables = [table for table in net.get("profiles", {}).values() if len(table)]
-    columns = {name: values for table in tables for name, values in table.items()}
-    played = {}
-    for element, index, variable, name, values in _played(net):
-        # Each is scaled to a peak of 1, as simbench's are.
-        peak = values.iloc[values.abs().argmax()] or 1.0
-        columns[name], played[element, index, variable] = values / peak, (name, peak)
+    """Every supplied load and generator, and their profiles by quarter.
 
-    rows = []
-    for element, sign in SIGNS.items():
-        live = supplied(net, element).to_dict("index")
-        for variable, (figure, suffix) in _POWERS.items():
-            for index, row in live.items():
-                name, size = played.get((element, index, variable)) or (
-                    _name(row.get("profile"), suffix, columns),
-                    row.get(variable, 0.0),
-                )
-                kind = element_kind(sign < 0, name, row.get("type"), row.get("name"))
-                if size:
-                    powers = {
-                        "p_kw": 0.0,
-                        "q_kvar": 0.0,
-                        figure: sign * 1e3 * size * row["scaling"],
-                    }
-                    labels = {"profile": name, "kind": kind, "is_pv": kind == "pv"}
-                    rows.append({"bus": row["bus"]} | labels | powers)
-    elements = pd.DataFrame(rows, columns=ELEMENTS)
-    used = {name: columns[name] for name in elements.profile.unique() if name in columns}
-    if not used:
+    Rows that are only numbered count as the quarters of 2016.
+    """
+    found = net_profiles(net, SIGNS)
+    if found.profiles.empty:
         raise InputError(
             "No load or generator of this grid has a profile. Save it with simbench's "
             "`net.profiles`, or with a ConstControl and a DFData for each."
         )
-    numbers = next(iter(used.values())).index
-    if not all(values.index.equals(numbers) for values in used.values()):
-        raise InputError("The grid's profiles differ in their rows. Give them all one index.")
-    profiles = pd.DataFrame({name: values.to_numpy() for name, values in used.items()})
-    profiles = profiles.apply(pd.to_numeric, errors="coerce").astype(float)
-    missing = ~np.isfinite(profiles.to_numpy())
-    if missing.any():
-        row, column = np.argwhere(missing)[0]
+    index = regular_times(found.profiles.index, _QUARTER)
+    if index.freq > _QUARTER:
         raise InputError(
-            f"The profile {profiles.columns[column]!r} has no number in row {row}. Fill its gaps."
+            "The profiles are coarser than 15 minutes, so they hold no truth. To learn what they "
+            "miss, use `finestep grid`."
         )
-    stamps = pd.Index(columns.get("time", numbers))
-    return elements, _by_quarter(profiles.assign(constant=1.0), stamps)
+    profiles = found.profiles.set_axis(index).assign(**{CONSTANT: 1.0})
+    if index.freq < _QUARTER:
+        profiles = downsample(profiles, "15min").dropna()
+    return found.powers[ELEMENTS], profiles
 
 
-def _name(profile: object, suffix: str, columns: dict[str, Any]) -> str:
+def net_profiles(
+    net: Any, signs: Mapping[str, int], given: Mapping[Key, tuple[str, float]] | None = None
+) -> NetProfiles:
+    """The powers of the supplied elements. One without a profile keeps its power all the time.
+
+    Args:
+        net: A pandapower net.
+        signs: The tables to read, with 1 for those that consume and -1 for those that feed in.
+        given: For powers whose profile comes from elsewhere, its name and the MW where it is 1.
+    """
+    tables = {name: table for name, table in net.get("profiles", {}).items() if len(table)}
+    given, played = given or {}, dict(_played(net, signs))
+    used, rows = {}, []
+    for element, sign in signs.items():
+        live = supplied(net, element).to_dict("index")
+        for (variable, figure), (index, row) in product(_POWERS.items(), live.items()):
+            key, values = (element, index, variable), None
+            if key in given:
+                name, size_mw = given[key]
+            elif key in played:  # scaled to a peak of 1, as simbench's are
+                size_mw = peak(played[key])
+                values, name = played[key] / size_mw, played[key].name
+            else:
+                name, values = _named(tables, element, variable, row.get("profile"))
+                size_mw = row.get(variable, 0.0)
+            if not size_mw:
+                continue
+            if values is not None:
+                used[name] = values
+            kind = element_kind(sign < 0, name, row.get("type"), row.get("name"))
+            rows.append(
+                {"element": element, "index": index, "bus": row["bus"], "profile": name}
+                | {"p_kw": 0.0, "q_kvar": 0.0, figure: sign * 1e3 * size_mw * row["scaling"]}
+                | {"kind": kind, "is_pv": kind == "pv"}
+                | {"relative": key not in given and key not in played}
+            )
+    powers = pd.DataFrame(rows, columns=["element", "index", *ELEMENTS, "relative"])
+    profiles = _as_table(used)
+    times = [table["time"] for table in tables.values() if "time" in table]
+    if used and times:
+        if len(times[-1]) != len(profiles):
+            raise InputError(_UNEQUAL_ROWS)
+        profiles = profiles.set_axis(pd.Index(times[-1]))
+    return NetProfiles(powers, profiles, _unused(net, tables, played))
+
+
+def peak(values: pd.Series) -> float:
+    """The value that is furthest from zero, with its sign. It is 1 if all are zero."""
+    return float(values.iloc[values.abs().fillna(0).argmax()]) or 1.0
+
+
+def _named(
+    tables: Mapping[str, pd.DataFrame], element: str, variable: str, profile: object
+) -> tuple[str, pd.Series | None]:
+    """The name and the values of the profile that an element names in `net.profiles`."""
     if not isinstance(profile, str) or not profile:
-        return "constant"
-    for name in (profile + suffix, profile):
-        if name in columns:
-            return name
+        return CONSTANT, None
+    # The loads, the plants and the storage of a whole low-voltage grid all name one profile, such
+    # as lv_rural1, and each means the column in its own table.
+    own_first = sorted(tables, key=lambda table: table not in _OWN_TABLES[element])
+    for table, column in product(own_first, (profile + _SUFFIXES[variable], profile)):
+        if column in tables[table]:
+            return f"{column} of storage" if table == "storage" else column, tables[table][column]
     raise InputError(f"The profile {profile!r} is not in the grid's `net.profiles`. Add it.")
 
 
-def _played(net: Any) -> Iterator[tuple[str, int, str, str, pd.Series]]:
+def _played(net: Any, signs: Mapping[str, int]) -> Iterator[tuple[Key, pd.Series]]:
     for number, player in players(net).items():
         element, variable = player.element, player.variable
-        if element == "storage":  # the controller under study takes its place
+        if element == "storage" and element not in signs:  # a controller under study has it
             continue
-        if element not in SIGNS or variable not in _POWERS:
+        if element not in signs or variable not in _POWERS:
             raise InputError(
                 f"A profile sets {element}.{variable}, and only the p_mw and q_mvar of loads and "
                 "generators can be upsampled here. Remove that ConstControl."
@@ -102,40 +152,40 @@ def _played(net: Any) -> Iterator[tuple[str, int, str, str, pd.Series]]:
             if name not in table:
                 raise InputError(f"A ConstControl's data has no column {name!r}. Add it.")
             values = pd.to_numeric(table[name], errors="coerce") * player.scale_factor
-            yield element, index, variable, f"{name} of controller {number}", values
+            yield (element, index, variable), values.rename(f"{name} of controller {number}")
 
 
-def _times(stamps: pd.Index) -> pd.DatetimeIndex:
-    if isinstance(stamps, pd.DatetimeIndex) and stamps[0].year == 1970:
-        stamps = pd.Index(stamps.asi8)  # pandapower reads its milliseconds back as nanoseconds
-    if not pd.api.types.is_numeric_dtype(stamps):
-        return pd.DatetimeIndex(pd.to_datetime(stamps, dayfirst="." in str(stamps[0])[:6]))
-    if (np.diff(stamps) == 1).all():
-        return pd.date_range(YEAR[0], periods=len(stamps), freq=_QUARTER)
-    if stamps[0] < DAY_NS / 1e6:
-        raise ValueError("they are neither dates nor row numbers that count up by one")
-    # pandapower saves dates as milliseconds and drops their zone. Profiles begin at midnight.
-    naive = pd.to_datetime(stamps, unit="ms")
-    local = naive.tz_localize("UTC").tz_convert(ZONE)
-    return local if local[0] == local[0].normalize() else naive
+def _as_table(used: Mapping[str, pd.Series]) -> pd.DataFrame:
+    """The profiles side by side, if they have the same rows and a number in each."""
+    if not used:
+        return pd.DataFrame()
+    stamps = next(iter(used.values())).index
+    if not all(values.index.equals(stamps) for values in used.values()):
+        raise InputError(_UNEQUAL_ROWS)
+    profiles = pd.DataFrame({name: values.to_numpy() for name, values in used.items()}, stamps)
+    profiles = profiles.apply(pd.to_numeric, errors="coerce").astype(float)
+    missing = ~np.isfinite(profiles.to_numpy())
+    if missing.any():
+        row, column = np.argwhere(missing)[0]
+        raise InputError(
+            f"The profile {profiles.columns[column]!r} has no number in row {row}. Fill its gaps."
+        )
+    return profiles
 
 
-def _by_quarter(profiles: pd.DataFrame, stamps: pd.Index) -> pd.DataFrame:
-    """Rows that are only numbered count as the quarters of 2016."""
-    try:
-        given = _times(stamps)
-        step = given.to_series().diff().median()
-        # simbench stamps its rows in naive local time, with the March gap and the October repeat.
-        for zone in (ZONE, "UTC"):
-            start = given[0] if given.tz else given[0].tz_localize(zone)
-            index = pd.date_range(start, periods=len(profiles), freq=step)
-            if (given == (index if given.tz else index.tz_localize(None))).all():
-                break
-        else:
-            raise ValueError("they are not evenly spaced")
-    except (TypeError, ValueError) as error:
-        raise InputError(f"The profiles' times cannot be used ({error}). Correct them.") from error
-    if step > _QUARTER:
-        raise InputError("The profiles are coarser than 15 minutes, so they hold no truth.")
-    profiles = profiles.set_axis(index)
-    return profiles if step == _QUARTER else downsample(profiles, "15min").dropna()
+def _unused(
+    net: Any, tables: Mapping[str, pd.DataFrame], played: Mapping[Key, pd.Series]
+) -> list[str]:
+    """The columns that no element of the net names, be it in service or not."""
+    named = {name for element in _OWN_TABLES for name in net[element].get("profile", ())}
+    named = {f"{name}{suffix}" for name in named for suffix in ("", *_SUFFIXES.values())}
+    offered = [str(column) for table in tables.values() for column in table]
+    for player in players(net):
+        named |= set(map(str, np.atleast_1d(np.array(player.profile_name, object))))
+        offered += map(str, player.data_source.df)
+    astray = [
+        str(values.name)
+        for (element, index, _), values in played.items()
+        if index not in net[element].index
+    ]
+    return [name for name in dict.fromkeys(offered) if name not in {*named, "time"}] + astray

@@ -24,18 +24,27 @@ _ROUNDING_MW = 5e-5  # simbench states one limit twice, and rounds sn_mva to 0.1
 
 def read_feeder(grid: str) -> Feeder:
     """`grid` is a simbench code, or the path of a JSON file that pandapower wrote."""
-    if grid.lower().endswith(".json") or Path(grid).is_file():
-        return feeder_of(_from_json(Path(grid)))
+    if _is_file(grid):
+        return feeder_of(read_net(grid))
     # Reading simbench takes seconds, so the result is cached.
     code = Path(__file__).parent.glob("*.py")
     path = cache_path("grid", grid.encode(), code, ["simbench", "pandapower"])
-    return cached(path, lambda: feeder_of(_from_simbench(grid)), _write, _read)
+    return cached(path, lambda: feeder_of(read_net(grid)), _write, _read)
 
 
 def feeder_of(net: Any) -> Feeder:
     elements, profiles = elements_and_profiles(net)
-    network = _network(net, elements)
+    network = network_of(net, elements)
     return Feeder(network, elements, profiles, _storage(net)).with_elements(elements)
+
+
+def read_net(grid: str) -> Any:
+    """The pandapower net of a simbench code, or of a JSON file that pandapower wrote."""
+    return _from_json(Path(grid)) if _is_file(grid) else _from_simbench(grid)
+
+
+def _is_file(grid: str) -> bool:
+    return grid.lower().endswith(".json") or Path(grid).is_file()
 
 
 def _from_simbench(code: str) -> Any:
@@ -82,8 +91,11 @@ def _storage(net: Any) -> pd.DataFrame:
     return storage.reset_index(drop=True)
 
 
-def _network(net: Any, elements: pd.DataFrame) -> Network | WholeNet:
-    """The fast network if it proves to give pandapower's voltages, and else the net itself."""
+def network_of(net: Any, elements: pd.DataFrame) -> Network | WholeNet:
+    """The fast network if it proves to give pandapower's voltages, and else the net itself.
+
+    The proof is one power flow at a fifth of the `p_kw` and `q_kvar` of `elements`.
+    """
     import pandapower
 
     net = copy.deepcopy(net)
