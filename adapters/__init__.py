@@ -4,17 +4,19 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from .grid_study import study_grid
     from .resampler.simulator import Resampler
     from .resampler.wiring import connect
     from .simulators.file_source import FileSource
 
-__all__ = ["FileSource", "Resampler", "connect"]
+__all__ = ["FileSource", "Resampler", "connect", "study_grid"]
 
 # Loaded on first use, so that the command line starts without mosaik and pandas.
 _HOMES = {
     "FileSource": ".simulators.file_source",
     "Resampler": ".resampler.simulator",
     "connect": ".resampler.wiring",
+    "study_grid": ".grid_study",
 }
 
 

@@ -2,7 +2,6 @@
 
 import gc
 import inspect
-import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
@@ -11,7 +10,7 @@ import typer
 from typer import Option
 
 from ..faults import exit_on_sigterm, plain_errors
-from . import worlds
+from . import grid, worlds
 from .options import (
     Bounds,
     Format,
@@ -25,6 +24,7 @@ from .options import (
     Seed,
     Source,
     To,
+    as_flags,
 )
 
 STDOUT = Path("-")
@@ -43,6 +43,7 @@ app = typer.Typer(
       finestep fit hours.csv --to 15min --method gat -o model.safetensors
       finestep score quarters.csv --from 1h
       finestep audit world.py -o links.csv
+      finestep grid net.json -o results
     """,
     add_completion=False,
     no_args_is_help=True,
@@ -79,9 +80,14 @@ def main() -> None:
         gc.freeze()
 
 
-def command(function: Callable[..., None]) -> Callable[..., None]:
-    """Register `function`, with its first parameter spread out into the options of `Source`."""
-    shared = inspect.signature(Source).parameters
+def command(function: Callable[..., None], optional_file: Any = None) -> Callable[..., None]:
+    """Register `function`, with its first parameter spread out into the options of `Source`.
+
+    `optional_file` is an option that names the file, where that is not the command's argument.
+    """
+    shared = dict(inspect.signature(Source).parameters)
+    if optional_file is not None:
+        shared["file"] = shared["file"].replace(annotation=optional_file, default=None)
     own = list(inspect.signature(function).parameters.values())[1:]
     parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in (*own, *shared.values())]
 
@@ -92,7 +98,7 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
             try:
                 function(Source(**{name: given.pop(name) for name in shared}), **given)
             except InputError as error:
-                raise InputError(_as_flags(str(error))) from error
+                raise InputError(as_flags(str(error))) from error
             except BrokenPipeError:  # the reader has seen enough, and typer ends quietly
                 raise
             except OSError as error:
@@ -102,18 +108,6 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
     run.__annotations__ = {p.name: p.annotation for p in parameters}
     app.command(function.__name__, help=function.__doc__)(run)
     return function
-
-
-def _as_flags(message: str) -> str:
-    """The library names its arguments, where a user of the command needs its flags."""
-    message = re.sub(r"Use tz_localize[\w ]*", "Give the zone as --tz", message)
-    message = re.sub(r"([Uu]se) resample", r"\1 `finestep resample`", message)
-    names = "to|step|guides|fine|max_gap|bounds|location|lookahead"
-    return re.sub(
-        rf'`({names})`|\b({names})="(\w+)"|\b(max_gap)\b',
-        lambda m: f"--{(m[1] or m[2] or m[4]).replace('_', '-')} {m[3] or ''}".strip(),
-        message,
-    )
 
 
 @command
@@ -373,5 +367,6 @@ def score(
     scoring.deliver(table, data, coarse, to, seed, output, plot)
 
 
+command(grid.grid, grid.ProfilesFile)
 app.command()(worlds.audit)
 app.command()(worlds.run)

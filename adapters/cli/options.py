@@ -1,5 +1,6 @@
 """The options that several commands share."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
@@ -117,3 +118,17 @@ class Source:
     encoding: Annotated[
         str | None, Option(metavar="NAME", help="If the text is not UTF-8: cp1252, utf-16.")
     ] = None
+
+
+def as_flags(message: str) -> str:
+    """The library names its arguments, where a user of the command needs its flags."""
+    message = re.sub(r"Use tz_localize[\w ]*", "Give the zone as --tz", message)
+    message = re.sub(r"([Uu]se) resample", r"\1 `finestep resample`", message)
+    message = message.replace("`coarse`", "--from")
+    names = "to|step|guides|fine|max_gap|bounds|location|lookahead"
+    names += "|draws|profiles|seed|unit|workers"
+    return re.sub(
+        rf'`({names})`|\b({names})="(\w+)"|\b(max_gap)\b',
+        lambda m: f"--{(m[1] or m[2] or m[4]).replace('_', '-')} {m[3] or ''}".strip(),
+        message,
+    )

@@ -9,6 +9,11 @@ from finestep.resamplers import InputError
 
 def supplied(net: Any, table: str) -> pd.DataFrame:
     """The rows of `table`, such as "load", that are in service at a bus with a path to a slack."""
+    rows = net[table]
+    return rows[rows.in_service.astype(bool) & rows.bus.isin(supplied_buses(net))]
+
+
+def supplied_buses(net: Any) -> list[int]:
     from pandapower.topology import create_nxgraph, unsupplied_buses
 
     # The graph lacks buses that are out of service. A DC line gives no voltage to an island.
@@ -19,5 +24,4 @@ def supplied(net: Any, table: str) -> pd.DataFrame:
             "pandapower cannot solve this grid, as no bus has a supply. Give it an external grid "
             "that is in service."
         )
-    rows = net[table]
-    return rows[rows.in_service.astype(bool) & rows.bus.isin(set(graph) - dead)]
+    return [bus for bus in graph if bus not in dead]

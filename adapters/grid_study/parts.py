@@ -1,23 +1,20 @@
-"""The buses, lines and transformers of a net: their names, their limits and their places."""
+"""The buses, lines and transformers of a net: their names, their limits and their links."""
 
-import json
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from finestep.resamplers import InputError
-
-from ..grid.network import Network
 from ..grid.sensitivity import LOADING_PERCENT, VOLTAGE_PU
-from ..grid.whole import WholeNet
+from ..grid.supply import supplied_buses
 
-_ENDS = {
+LOADING, HIGHEST, LOWEST = "max_loading_percent", "vm_max_pu", "vm_min_pu"
+# In the order of a power flow's results.
+_BRANCH_BUSES = {
     "line": ["from_bus", "to_bus"],
     "trafo": ["hv_bus", "lv_bus"],
-    "trafo3w": ["hv_bus", "lv_bus"],
+    "trafo3w": ["hv_bus", "mv_bus", "lv_bus"],
 }
-_NO_VOLTAGE_LIMITS = [0.0, 2.0]  # what pandapower fills in for a bus that states none
+_NO_LIMITS = [0.0, 2.0]  # what pandapower fills in for an element that states none
 
 
 def names_of(net: Any, element: str) -> pd.Series:
@@ -31,73 +28,51 @@ def names_of(net: Any, element: str) -> pd.Series:
 
 
 def watched_of(
-    net: Any,
-    network: Network | WholeNet,
-    voltage_pu: tuple[float, float] | None,
-    loading_percent: float | None,
+    net: Any, voltage_pu: tuple[float, float] | None, loading_percent: float | None
 ) -> pd.DataFrame:
     """A row for each branch's loading, then each bus's highest and then its lowest voltage.
 
-    That is the order of a power flow's results. `sign` times a figure is higher the worse it is.
+    Its columns are `element`, `index`, `name`, `figure`, `limit`, whether it is `live`, and the
+    `sign` that makes the figure higher the worse it is. Limits that are None are the net's.
     """
-    branches = pd.concat(
-        _rows(net, element, "max_loading_percent", 1).assign(
-            limit=loading_percent or _stated(net[element], "max_loading_percent", LOADING_PERCENT)
-        )
-        for element in _ENDS
-        if len(net[element]) or element == "line"
-    )
-    if isinstance(network, Network):
-        branches = branches.iloc[network.rows]
+    supplied, rows = supplied_buses(net), []
+
+    def add(element: str, figure: str, sign: int, live: Any, limit: float | pd.Series) -> None:
+        names = names_of(net, element)
+        labels = {"element": element, "index": names.index, "name": names, "figure": figure}
+        rows.append(pd.DataFrame(labels | {"sign": sign, "live": live, "limit": limit}))
+
+    for element, buses in _BRANCH_BUSES.items():
+        if len(table := net[element]):
+            live = table.in_service.astype(bool) & table[buses].isin(supplied).any(axis=1)
+            limit = loading_percent or _stated(table, LOADING, LOADING_PERCENT)
+            add(element, LOADING, 1, live, limit)
     low_pu, high_pu = voltage_pu or (
-        _stated(net.bus, column, default)
-        for column, default in zip(("min_vm_pu", "max_vm_pu"), VOLTAGE_PU, strict=True)
+        _stated(net.bus, "min_vm_pu", VOLTAGE_PU[0]),
+        _stated(net.bus, "max_vm_pu", VOLTAGE_PU[1]),
     )
-    highest = _rows(net, "bus", "vm_max_pu", 1).assign(limit=high_pu)
-    lowest = _rows(net, "bus", "vm_min_pu", -1).assign(limit=low_pu)
-    return pd.concat([branches, highest, lowest], ignore_index=True)
-
-
-def check_limits(voltage_pu: tuple[float, float] | None, loading_percent: float | None) -> None:
-    if voltage_pu is not None and not 0 < voltage_pu[0] < voltage_pu[1] < 2:
-        raise InputError(f"{voltage_pu} is no voltage band. Give it in pu, as in 0.9,1.1.")
-    if loading_percent is not None and not 1 < loading_percent < np.inf:
-        raise InputError(f"{loading_percent} is no limit of loading. Give per cent, as in 80.")
+    add("bus", HIGHEST, 1, net.bus.index.isin(supplied), high_pu)
+    add("bus", LOWEST, -1, net.bus.index.isin(supplied), low_pu)
+    return pd.concat(rows, ignore_index=True)
 
 
 def links_of(net: Any) -> pd.DataFrame:
-    """The `first` and `second` bus of each branch, and of each closed switch between buses."""
-    switches = net.switch[(net.switch.et == "b") & net.switch.closed.astype(bool)]
-    pairs = {element: net[element][ends] for element, ends in _ENDS.items()}
-    pairs["switch"] = switches[["bus", "element"]]
-    named = {
-        element: ends.set_axis(["first", "second"], axis=1).astype(int)
-        for element, ends in pairs.items()
-    }
-    links = pd.concat(named, names=["element", "index"]).reset_index()
-    opened = net.switch[~net.switch.closed.astype(bool)]
-    open_lines = opened.element[opened.et == "l"]
-    return links.assign(is_open=(links.element == "line") & links["index"].isin(open_lines))
+    """`element`, `index`, `first` and `second` bus of each branch, and of each closed coupler.
 
-
-def places_of(net: Any) -> pd.DataFrame:
-    """`x` and `y` of each bus, and NaN where the net states no point."""
-    places = pd.DataFrame(np.nan, net.bus.index, ["x", "y"])
-    for bus, geo in net.bus.get("geo", {}).items():
-        try:
-            places.loc[bus] = np.array(json.loads(geo)["coordinates"][:2], float)
-        except (TypeError, ValueError, KeyError):
-            continue
-    return places
-
-
-def _rows(net: Any, element: str, figure: str, sign: int) -> pd.DataFrame:
-    names = names_of(net, element)
-    return pd.DataFrame(
-        {"element": element, "index": names.index, "name": names, "figure": figure, "sign": sign}
-    )
+    A line that is out of service, or has an open switch, `is_open`.
+    """
+    closed = net.switch.closed.astype(bool)
+    couplers = net.switch[(net.switch.et == "b") & closed]
+    rows = [("switch", *row) for row in couplers[["bus", "element"]].itertuples()]
+    for element, (first, *others) in _BRANCH_BUSES.items():
+        for second in others:
+            rows += [(element, *row) for row in net[element][[first, second]].itertuples()]
+    links = pd.DataFrame(rows, columns=["element", "index", "first", "second"])
+    opened = {*net.switch.element[(net.switch.et == "l") & ~closed]}
+    opened |= {*net.line.index[~net.line.in_service.astype(bool)]}
+    return links.assign(is_open=(links.element == "line") & links["index"].isin(opened))
 
 
 def _stated(table: pd.DataFrame, column: str, default: float) -> pd.Series:
     limits = table.reindex(columns=[column])[column].astype(float)
-    return limits.mask(limits.isin(_NO_VOLTAGE_LIMITS)).fillna(default)
+    return limits.mask(limits.isin(_NO_LIMITS)).fillna(default)

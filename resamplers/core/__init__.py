@@ -21,7 +21,7 @@ from .model import Model
 from .model_file import SavedModel
 from .noise import Noise
 from .progress import track
-from .projection import sign_limits
+from .projection import project, sign_limits
 from .scores import crps, dtw, highest_value_bias, mae, pcc, peak_bias, ramp_distance, rmse
 from .stream import Stream
 from .task import Array, Task
@@ -58,6 +58,7 @@ __all__ = [
     "outside_bounds",
     "pcc",
     "peak_bias",
+    "project",
     "ramp_distance",
     "resolve",
     "resolve_fitted",

@@ -1,0 +1,151 @@
+"""Profiles from a file or a DataFrame, whose columns are named after the elements."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from finestep.resamplers import InputError
+from finestep.resamplers.timeseries import Step
+
+from ..files import Reading, read_series
+from ..files.table.sheet import listing, quote
+from ..grid.profiles import Key, peak
+from .options import MW_PER_UNIT, Options, Tell, duration
+from .parts import names_of
+
+Profiles = str | os.PathLike[str] | pd.DataFrame | Reading
+Element = tuple[str, int]  # ("load", 3)
+
+_UNIT = re.compile(r"(?P<prefix>[km]?)(?P<base>w|var)(?P<hours>h?)")
+_MW_PER_PREFIX = {unit[:-1].lower(): mw for unit, mw in MW_PER_UNIT.items()}
+_REACTIVE = {"q", "qload"}
+_FILLERS = {"p", "pload", "in", "power", *_REACTIVE}  # may stand between a name and its unit
+
+
+def match_columns(
+    net: Any, tables: Iterable[str], profiles: Profiles, options: Options, tell: Tell
+) -> tuple[dict[Key, tuple[str, float]], pd.DataFrame]:
+    """Find each column's element among the net's `tables`.
+
+    Returns:
+        For each power, its profile's name and the MW where that is 1; and those profiles. An
+        element without a column for Q keeps the power factor that the net states.
+    """
+    reading = _as_reading(profiles, options)
+    frame, by_name = _on_start_stamps(reading), _elements_by_name(net, tables)
+    given: dict[Key, tuple[str, float]] = {}
+    matched, astray = {}, []
+    for column, values in frame.items():
+        if (found := _element_of(column, by_name)) is None:
+            astray.append(column)
+            continue
+        element, rest = found
+        reactive, mw_per_value = _meaning(reading, column, rest, options.unit)
+        if (key := (*element, "q_mvar" if reactive else "p_mw")) in given:
+            twice = listing([given[key][0], column])
+            raise InputError(f"The columns {twice} both set {key[2]} of one element. Keep one.")
+        if not np.isfinite(values).all():
+            raise InputError(
+                f"The column {quote(column)} has no number at "
+                f"{values.index[~np.isfinite(values)][0]}. Fill its gaps with `finestep fill`."
+            )
+        matched[column], given[key] = values / peak(values), (column, peak(values) * mw_per_value)
+    if not matched:
+        names = [name for table in tables for name in names_of(net, table)]
+        raise InputError(
+            f"None of the columns {listing(astray, 5)} matches an element. Name them as the net "
+            f"does: {listing(names, 5)}."
+        )
+    if astray:
+        tell(f"These columns match no element, and are left out: {listing(astray, 10)}.")
+    return _at_stated_power_factor(net, given) | given, pd.DataFrame(matched)
+
+
+def _as_reading(profiles: Profiles, options: Options) -> Reading:
+    if isinstance(profiles, Reading):
+        return profiles
+    if not isinstance(profiles, pd.DataFrame):
+        return read_series(profiles, step=options.step, default_kind="mean")
+    index, names = profiles.index, [str(name) for name in profiles]
+    if not (isinstance(index, pd.DatetimeIndex) and index.is_unique and len(index) > 1):
+        raise InputError("`profiles` needs a DatetimeIndex without repeats. Give it one.")
+    if len(set(names)) < len(names):
+        raise InputError("`profiles` has two columns of one name. Keep one.")
+    frame = profiles.set_axis(names, axis=1).sort_index().apply(pd.to_numeric, errors="coerce")
+    step = Step.parse(options.step or frame.index.to_series().diff().min())
+    return Reading(frame, step, dict.fromkeys(names, "mean"), dict.fromkeys(names, "start"))
+
+
+def _on_start_stamps(reading: Reading) -> pd.DataFrame:
+    # All columns hold intervals, whatever names such as "Storage 1" or "Wind 2" made them seem.
+    intervals = reading.differences()
+    intervals = replace(intervals, kinds=dict.fromkeys(intervals.kinds, "mean"))
+    step = duration(str(reading.step), "The step of `profiles`")
+    return intervals.relabelled("start").frame.asfreq(step).astype(float)
+
+
+def _words(text: str) -> tuple[str, ...]:
+    return tuple(re.findall(r"[^\W_]+", text.casefold()))
+
+
+def _elements_by_name(net: Any, tables: Iterable[str]) -> dict[object, list[Element]]:
+    """By the exact name, its words, those after the table's name, and else table and index."""
+    by_name, by_index = defaultdict(list), {}
+    for table in tables:
+        for index, name in names_of(net, table).items():
+            by_index[table, str(index)] = [(table, index)]
+            for spelling in {name, _words(name), (table, *_words(name))}:
+                by_name[spelling].append((table, index))
+    return {**by_index, **by_name}
+
+
+def _element_of(
+    column: str, by_name: dict[object, list[Element]]
+) -> tuple[Element, tuple[str, ...]] | None:
+    """The element, and the words that follow its name."""
+    words = _words(column)
+    spellings: list[tuple[object, tuple[str, ...]]] = [(column, ()), (words, ())]
+    for cut in range(len(words) - 1, 0, -1):
+        if words[cut] not in _FILLERS and not _UNIT.fullmatch(words[cut]):
+            break
+        spellings.append((words[:cut], words[cut:]))
+    for name, rest in spellings:
+        if len(elements := by_name.get(name, [])) > 1:
+            choices = listing([f"{table} {index}" for table, index in elements], 5)
+            raise InputError(f"Several elements are named {quote(column)}. Name it as {choices}.")
+        if elements:
+            return elements[0], rest
+    return None
+
+
+def _meaning(
+    reading: Reading, column: str, rest: tuple[str, ...], unit: str | None
+) -> tuple[bool, float]:
+    """Whether a column is reactive power, and the MW or Mvar that a 1 in it stands for."""
+    legend = _words(reading.about.get(column, "").replace(column, ""))
+    stated = next(filter(None, map(_UNIT.fullmatch, (*rest, *legend))), None)
+    reactive = bool(_REACTIVE & set(rest) or (stated and stated["base"] == "var"))
+    mw_per_value = _MW_PER_PREFIX[stated["prefix"]] if stated else MW_PER_UNIT[unit or "MW"]
+    if column in reading.told or reading.kinds[column] == "cumulative":
+        is_energy = reading.kinds[column] in ("sum", "cumulative")
+    else:
+        is_energy = bool(stated and stated["hours"])
+    return reactive, mw_per_value * (3600 / reading.step.seconds if is_energy else 1)
+
+
+def _at_stated_power_factor(
+    net: Any, given: dict[Key, tuple[str, float]]
+) -> dict[Key, tuple[str, float]]:
+    """A Q for each P that is given. Where the net's P is 0, it states no power factor."""
+    reactive = {}
+    for (table, index, variable), (name, size_mw) in given.items():
+        row = net[table].loc[index]
+        if variable == "p_mw" and row.p_mw:
+            reactive[table, index, "q_mvar"] = name, size_mw * row.get("q_mvar", 0.0) / row.p_mw
+    return reactive

@@ -1,0 +1,146 @@
+"""`study_grid`, and the order of its steps."""
+
+import os
+import warnings
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from finestep.resamplers import InputError
+
+from ..output.folder import prepare_folder
+from .columns import Profiles
+from .drawing import Drawing
+from .draws import Draws, SolveDraw
+from .grid import Grid, read_grid
+from .options import Options, Tell, duration
+from .progress import Progress
+from .report import write_results
+from .result import Result
+from .steps import coarse_and_truth
+from .wording import about_unsolved
+from .workers import workers_for
+from .year import Solver, Year
+
+_HOUR = pd.Timedelta("1h")
+_TRIAL_STEPS = 48
+
+
+def study_grid(
+    net: Any,
+    to: str = "15min",
+    *,
+    coarse: str | None = None,
+    draws: int = 20,
+    profiles: Profiles | None = None,
+    unit: str | None = None,
+    step: str | None = None,
+    voltage_pu: tuple[float, float] | None = None,
+    loading_percent: float | None = None,
+    seed: int = 0,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    out: str | os.PathLike[str] | None = None,
+) -> pd.DataFrame:
+    """Return each element's figures in the hourly study, beside their range at a finer step.
+
+    Doubts about the input, and power flows that do not converge, are given as warnings.
+
+    Args:
+        net: A pandapower net, the path of its JSON file, or a simbench code. It is not changed.
+        to: The fine step.
+        coarse: Coarsen fine profiles to this step first, such as "1h", and add the truth.
+        draws: How many fine years to draw and solve.
+        profiles: A DataFrame with a DatetimeIndex, or any readable file. Its columns are named
+            after the elements, as in "House 3" or "House 3 q_kvar", and replace their profiles.
+        unit: "MW", "kW" or "W", for such columns and `ConstControl` data that state none. By
+            default they are in MW, and are refused if they look a thousand times too large.
+        step: The profiles' step, where their rows are only numbered.
+        voltage_pu: (low, high) for all buses. By default the net's, and else 0.95 to 1.05.
+        loading_percent: The limit for all branches. By default the net's, and else 100.
+        seed: Of the draws.
+        workers: How many local processes solve draws. The numbers do not depend on it.
+        scheduler: The address of a Dask scheduler, whose workers solve them instead.
+        out: A folder to write the tables and `report.html` into.
+
+    Returns:
+        A row for each `element` ("bus", "line", "trafo"), `index` and `figure`
+        ("max_loading_percent", "vm_min_pu", "vm_max_pu", "violation_h"). `hourly` is the coarse
+        study's value, and `low`, `median` and `high` are 10 %, 50 % and 90 % of the draws.
+        `probability` is the share of draws that break the `limit`. `unsolved_h` is a draw's mean
+        time without a solution, which no figure covers.
+
+    Examples:
+        >>> table = study_grid("1-LV-rural1--2-sw", coarse="1h")  # doctest: +SKIP
+        >>> table.query("figure == 'violation_h' and hourly == 0 and median > 0")  # doctest: +SKIP
+    """
+    options = Options(
+        to, coarse, draws, unit, step, voltage_pu, loading_percent, seed, workers, scheduler
+    )
+    folder = None if out is None else Path(out)
+    return run_study(net, profiles, options, folder, _warn).elements
+
+
+def run_study(
+    net: Any, profiles: Profiles | None, options: Options, out: Path | None, tell: Tell
+) -> Result:
+    """`study_grid`, with all that it has found. `tell` gets each doubt as soon as it arises."""
+    notes: list[str] = []
+
+    def note(text: str) -> None:
+        notes.append(text)
+        tell(text)
+
+    with workers_for(options.draws, options.workers, options.scheduler) as in_order:
+        grid = read_grid(net, profiles, options, note)
+        coarse, truth = coarse_and_truth(grid.profiles, options, note)
+        drawing = Drawing.of(grid.powers, coarse, duration(options.to, "`to`"))
+        times = pd.date_range(
+            coarse.index[0], periods=len(coarse) * drawing.factor, freq=drawing.step
+        )
+        _check_solvable(grid, coarse)
+        if out is not None:
+            prepare_folder(out, "the result")
+
+        progress = Progress(len(coarse) + len(times) * (options.draws + (truth is not None)))
+        hourly = _solve(grid, coarse, drawing.step, progress)
+        true_year = None if truth is None else _solve(grid, truth, drawing.step, progress)
+        here = options.scheduler is None and (options.workers or 1) == 1
+        task = SolveDraw(grid, drawing, options.seed, progress.advance if here else None)
+        draws = Draws(hourly, options.draws)
+        for year, shares in in_order(task):
+            draws.add(year, shares)
+            progress.advance(0 if here else len(times))
+
+    result = Result(grid, coarse.index, times, hourly, draws, true_year, notes)
+    if len(result.unsolved):
+        tell(about_unsolved(result))
+    if out is not None:
+        title = Path(net).name if isinstance(net, str | os.PathLike) else net.get("name")
+        write_results(result, title or "the grid", out)
+    return result
+
+
+def _solve(
+    grid: Grid, profiles: pd.DataFrame, fine_step: pd.Timedelta, progress: Progress | None = None
+) -> Year:
+    step_h = pd.Timedelta(profiles.index.freq) / _HOUR
+    solver = Solver(grid, fine_step / _HOUR, len(profiles) * step_h)
+    return solver.year(profiles.to_numpy().T, step_h, progress and progress.advance)
+
+
+def _check_solvable(grid: Grid, coarse: pd.DataFrame) -> None:
+    """Refuse at once a grid that collapses most of the time, as each failure is slow."""
+    trial = coarse.iloc[:: len(coarse) // _TRIAL_STEPS | 1]  # an odd stride meets all times of day
+    solved = _solve(grid, trial, pd.Timedelta(coarse.index.freq)).solved
+    if solved.mean() < 0.5:
+        raise InputError(
+            f"The power flow does not converge at {(~solved).sum()} of {len(solved)} times that "
+            f"were tried, first at {trial.index[~solved][0]}. Check that powers are in MW, or "
+            'give unit="kW".'
+        )
+
+
+def _warn(text: str) -> None:
+    warnings.warn(text, stacklevel=2)
