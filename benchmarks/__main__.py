@@ -34,6 +34,7 @@ TABLES = {
     "gat_time": "gat.default:training_time",
     "csdi": "gat.diffusion:run",
     "gaps": "gaps:run",
+    "grid": "grid:run",
     "known": "known:run",
     "vehicle": "unet.vehicle:run",
     "converter": "unet.converter:run",

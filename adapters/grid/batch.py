@@ -31,7 +31,7 @@ class BatchFlow(FastFlow):
         count = len(network.node_kv)
         at_ends = _branch_admittances(network)
         touches = [_selection(nodes, count) for nodes in network.ends.T]
-        admittance = sum(touch.T @ end for touch, end in zip(touches, at_ends, strict=True))
+        admittance = touches[0].T @ at_ends[0] + touches[1].T @ at_ends[1]
         slacks = network.sources[:, 0].astype(int)
         islands = connected_components(touches[0].T @ touches[1], directed=False)[1]
         supplied = np.isin(islands, islands[slacks])

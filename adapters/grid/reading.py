@@ -17,7 +17,7 @@ from .feeder import ELEMENTS, STORAGE, ZONE, Feeder
 from .network import Network, NotModelledError
 from .profiles import SIGNS, elements_and_profiles, players
 from .supply import supplied
-from .whole import WholeNet
+from .whole import PandapowerFlow, WholeNet
 
 _ROUNDING_MW = 5e-5  # simbench states one limit twice, and rounds sn_mva to 0.1 kW
 
@@ -109,11 +109,13 @@ def network_of(net: Any, elements: pd.DataFrame) -> Network | WholeNet:
         network = Network.of(net)
     except NotModelledError as error:
         return WholeNet(json, buses, str(error))
-    whole = WholeNet(json, buses, "The fast power flow gives other voltages than pandapower.")
     powers = elements.groupby("bus")[["p_kw", "q_kvar"]].sum().reindex(buses, fill_value=0.0)
     probe = 0.2 * powers.to_numpy().T[:, None]
-    ours, theirs = (each.power_flow().solve(*probe).vm_pu for each in (network, whole))
-    return network if np.allclose(ours, theirs, 0, 1e-5, equal_nan=True) else whole
+    flows = network.power_flow(), PandapowerFlow(net)
+    ours, theirs = (flow.solve(*probe).vm_pu for flow in flows)
+    if np.allclose(ours, theirs, 0, 1e-5, equal_nan=True):
+        return network
+    return WholeNet(json, buses, "The fast power flow gives other voltages than pandapower.")
 
 
 def _write(feeder: Feeder, path: Path) -> None:

@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -19,7 +19,7 @@ from ..grid.profiles import Key, peak
 from .options import MW_PER_UNIT, Options, Tell, duration
 from .parts import names_of
 
-Profiles = str | os.PathLike[str] | pd.DataFrame | Reading
+Profiles: TypeAlias = str | os.PathLike[str] | pd.DataFrame | Reading
 Element = tuple[str, int]  # ("load", 3)
 
 _UNIT = re.compile(r"(?P<prefix>[km]?)(?P<base>w|var)(?P<hours>h?)")
@@ -96,13 +96,14 @@ def _words(text: str) -> tuple[str, ...]:
 
 def _elements_by_name(net: Any, tables: Iterable[str]) -> dict[object, list[Element]]:
     """By the exact name, its words, those after the table's name, and else table and index."""
-    by_name, by_index = defaultdict(list), {}
+    by_name: dict[object, list[Element]] = defaultdict(list)
+    by_index: dict[object, list[Element]] = {}
     for table in tables:
         for index, name in names_of(net, table).items():
             by_index[table, str(index)] = [(table, index)]
             for spelling in {name, _words(name), (table, *_words(name))}:
                 by_name[spelling].append((table, index))
-    return {**by_index, **by_name}
+    return by_index | by_name
 
 
 def _element_of(

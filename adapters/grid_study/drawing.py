@@ -4,13 +4,15 @@
 profile get one draw, Q follows its element's P, ratings bound the peaks, and storage is held.
 """
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from finestep.resamplers import upsample
+from finestep.resamplers import Model, upsample
+from finestep.resamplers.api import RepeatedRealistic
 from finestep.resamplers.core import Array
 
 from .peaks import reshaped
@@ -30,16 +32,28 @@ _GOLDEN = (5**0.5 - 1) / 2
 
 
 @dataclass(frozen=True)
+class Reactive:
+    """A Q that belongs to a P."""
+
+    active: int  # P's profile
+    share: Array  # (intervals, 1): how much of P's detail it takes
+    # (intervals, factor): the detail of what P leaves open. That matters little, so it is drawn
+    # once, and each draw turns a random half of its intervals upside down.
+    own: Array
+
+
+@dataclass(frozen=True)
 class Drawing:
     """All that the draws of one study share. Profiles are named by their column's number."""
 
     coarse: Array  # (profiles, intervals)
     step: pd.Timedelta  # the fine one
     factor: int
-    drawn: pd.DataFrame  # the coarse series that the model gets, named by their profile
-    limits: pd.DataFrame  # for those of P; see `headroom_of`
-    reactive: dict[int, tuple[int, Array]]  # a Q's P, and its share of P's detail by interval
+    drawn: pd.DataFrame  # the coarse profiles that the model gets
+    limits: pd.DataFrame  # of each profile; see `headroom_of`
+    reactive: dict[int, Reactive]
     copies: dict[int, tuple[int, float]]  # a copy's original, and its scale
+    model: RepeatedRealistic = field(default_factory=RepeatedRealistic)
 
     @classmethod
     def of(cls, powers: pd.DataFrame, coarse: pd.DataFrame, step: pd.Timedelta) -> "Drawing":
@@ -55,50 +69,68 @@ class Drawing:
         for copy, (original, scale) in copies.items():
             room = min(limits.headroom[original], limits.headroom[copy] / scale)
             limits.loc[original, "headroom"] = room
-        drawn = {profile: values[profile] for profile in varying if profile not in copies}
-        of_p = sorted(drawn.keys() & set(active.profile))
+        originals = [profile for profile in varying if profile not in copies]
 
-        reactive = {}
+        # A Q follows the P of its first element, unless it also serves as a P.
+        of_p, p_of_q = set(originals) & set(active.profile), {}
         pairs = passive.merge(active, on=["element", "index"]).drop_duplicates("profile_x")
         for q, p in zip(pairs.profile_x, pairs.profile_y, strict=True):
             p = copies.get(p, (p,))[0]
-            if q in drawn and q not in of_p and p in of_p:
-                share, drawn[q] = _coupling(values[p], values[q])
-                reactive[q] = p, share
+            if q in originals and q not in of_p and p in of_p:
+                p_of_q[q] = p
+        numbered = coarse.set_axis(range(len(values)), axis=1)
+        drawn = numbered[[profile for profile in originals if profile not in p_of_q]]
         factor = pd.Timedelta(coarse.index.freq) // step
-        series = pd.DataFrame(drawn, coarse.index)
-        return cls(values, step, factor, series, limits.loc[of_p], reactive, copies)
+        return cls(values, step, factor, drawn, limits, _reactive(numbered, p_of_q, step), copies)
 
     def draw(self, seed: int, number: int) -> Array:
         """(profiles, fine steps). It depends on nothing but `seed` and `number`."""
+        rng = np.random.default_rng([seed, number])
         detail = np.zeros((*self.coarse.shape, self.factor), np.float32)
-        if self.drawn.shape[1]:
-            self._draw_detail(detail, seed, number)
-        for q, (p, share) in self.reactive.items():
-            detail[q] += share[:, None] * detail[p]
+        # Steps of the golden ratio spread any number of draws evenly over the roughnesses.
+        quantile = (np.random.default_rng(seed).random() + number * _GOLDEN) % 1
+        roughness = _ROUGHNESS * np.exp(_ROUGHNESS_SPREAD * ndtri(quantile))
+        for profile, fine in _drawn(self.drawn, self.step, self.model, seed + (number << 32)):
+            means = self.coarse[profile]
+            floor, peak = self._range(profile, fine, roughness * rng.lognormal(0, _PEAK_SPREAD))
+            detail[profile] = reshaped(fine, means, roughness, floor, peak) - means[:, None]
+        for profile, q in self.reactive.items():
+            signs = rng.choice([-1, 1], (len(q.own), 1))
+            detail[profile] = q.share * detail[q.active] + signs * q.own
         for copy, (original, scale) in self.copies.items():
             detail[copy] = scale * detail[original]
         detail += self.coarse[..., None]
         return detail.reshape(len(detail), -1)
 
-    def _draw_detail(self, detail: Array, seed: int, number: int) -> None:
-        """Fill in the departures from the coarse values of the profiles that are drawn."""
-        # Steps of the golden ratio spread any number of draws evenly over the roughnesses.
-        quantile = (np.random.default_rng(seed).random() + number * _GOLDEN) % 1
-        roughness = _ROUGHNESS * np.exp(_ROUGHNESS_SPREAD * ndtri(quantile))
-        rng = np.random.default_rng([seed, number])
-        drawn = upsample(self.drawn, self.step, method="realistic", seed=seed + (number << 32))
-        for profile, series in drawn.items():
-            fine, means = series.to_numpy().reshape(-1, self.factor), self.drawn[profile].to_numpy()
-            if profile in self.limits.index:
-                headroom, is_peak = self.limits.loc[profile]
-                margin = max(fine.max() - means.max(), 0)
-                ceiling = np.abs(means).max() + headroom
-                peak = means.max() + margin * roughness * rng.lognormal(0, _PEAK_SPREAD)
-                if peak > ceiling or (is_peak and headroom <= _WITHIN_REACH * margin):
-                    peak = ceiling
-                fine = reshaped(fine, means, roughness, max(fine.min(), -ceiling), peak)
-            detail[profile] = fine - means[:, None]
+    def _range(self, profile: int, fine: Array, stretch: float) -> tuple[float, float]:
+        """A draw's floor and peak, where it passes the coarse peak `stretch` times as far."""
+        means, (headroom, is_peak) = self.coarse[profile], self.limits.loc[profile]
+        margin, ceiling = max(fine.max() - means.max(), 0), np.abs(means).max() + headroom
+        reached = is_peak and headroom <= _WITHIN_REACH * margin
+        peak = ceiling if reached else min(means.max() + stretch * margin, ceiling)
+        return max(fine.min(), -ceiling), peak
+
+
+def _drawn(
+    coarse: pd.DataFrame, step: pd.Timedelta, method: Model | str, seed: int
+) -> Iterator[tuple[int, Array]]:
+    """Each column's name and its draw (intervals, factor)."""
+    if coarse.shape[1]:
+        for profile, fine in upsample(coarse, step, method=method, seed=seed).items():
+            yield profile, fine.to_numpy().reshape(len(coarse), -1)
+
+
+def _reactive(
+    coarse: pd.DataFrame, p_of_q: dict[int, int], step: pd.Timedelta
+) -> dict[int, Reactive]:
+    shares, rests = {}, {}
+    for q, p in p_of_q.items():
+        shares[q], rests[q] = _coupling(coarse[p].to_numpy(), coarse[q].to_numpy())
+    reactive = {}
+    for q, fine in _drawn(pd.DataFrame(rests, coarse.index), step, "realistic", 0):
+        own = (fine - rests[q][:, None]).astype(np.float32)
+        reactive[q] = Reactive(p_of_q[q], shares[q][:, None], own)
+    return reactive
 
 
 def _copies(values: Array, profiles: list[int]) -> dict[int, tuple[int, float]]:

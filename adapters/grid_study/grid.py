@@ -11,7 +11,7 @@ from finestep.resamplers import InputError, downsample
 
 from ..files.table.sheet import listing
 from ..grid.network import Network
-from ..grid.profiles import CONSTANT, SIGNS, net_profiles
+from ..grid.profiles import CONSTANT, SIGNS, Key, net_profiles
 from ..grid.reading import network_of, read_net
 from ..grid.times import only_numbered, regular_times
 from ..grid.whole import WholeNet
@@ -41,7 +41,8 @@ def read_grid(net: Any, profiles: Profiles | None, options: Options, tell: Tell)
         net = read_net(os.fspath(net))
     if not hasattr(net, "ext_grid"):
         raise InputError("`net` is no pandapower net. Give one, its JSON file, or a simbench code.")
-    given, columns = {}, pd.DataFrame()
+    given: dict[Key, tuple[str, float]] = {}
+    columns = pd.DataFrame()
     if profiles is not None:
         given, columns = match_columns(net, ELEMENT_SIGNS, profiles, options, tell)
     own = net_profiles(net, ELEMENT_SIGNS, given)

@@ -1,5 +1,7 @@
 """The report's plots: the feeder, duration curves, and the causes of the miss."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
@@ -60,7 +62,7 @@ def duration_curve(result: Result, row: int) -> go.Figure:
     add("mildest draw", draws.lowest_curve, showlegend=False, **edge)
     add("all draws", draws.highest_curve, fill="tonexty", fillcolor=_PALE_BLUE, **edge)
     add(f"mean at {fine_name(result)}", draws.mean_curve, line={"color": _BLUE})
-    add(coarse_name(result), result.hourly.curve, line={"color": "#e69f00", "shape": "vh"})
+    add(coarse_name(result), result.hourly.curve, line={"color": "#e69f00"})
     if result.truth:
         add("truth", result.truth.curve, line={"color": TRUTH_COLOUR, "width": 1.4})
     # A limit that is far off would flatten the curves.
@@ -112,7 +114,7 @@ def _with_markers(
     places: np.ndarray,
     rows: pd.DataFrame,
     risks: pd.DataFrame,
-    marker: dict[str, object],
+    marker: dict[str, Any],
     title: str,
     digits: int,
 ) -> go.Figure:

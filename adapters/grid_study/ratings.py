@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-_RUN_AT_RATING = ["heat pump", "charger", "pv", "wind"]  # for whole hours, as no home does
+_SWITCHED = ["heat pump", "charger"]  # they are off, or at their rating
+_RUN_AT_RATING = [*_SWITCHED, "pv", "wind"]  # for whole hours, as no home does
 _SCALED_TO_PEAK = 0.995
 _NEAR_PEAK = 0.6  # of p_mw. A profile that stays further below was not scaled to it
 _ROUNDING = 1e-6
@@ -16,7 +17,8 @@ def headroom_of(powers: pd.DataFrame, coarse: pd.DataFrame) -> pd.DataFrame:
 
     Returns:
         `headroom`, which is infinite without a rating; and whether that limit `is_peak`, which
-        the fine values reach. So it is in simbench, where a load's `p_mw` is its highest value.
+        the fine values reach. So it is for a device that switches, and for a load of
+        simbench, whose `p_mw` is its highest value.
     """
     active = powers[powers.p_kw != 0]
     top = coarse.abs().max()[active.profile].to_numpy()
@@ -32,7 +34,8 @@ def headroom_of(powers: pd.DataFrame, coarse: pd.DataFrame) -> pd.DataFrame:
     by_element = pd.DataFrame(
         {
             "headroom": rooms.min(axis=1),
-            "is_peak": states_limit & (active.element == "load") & (top > _NEAR_PEAK),
+            "is_peak": active.kind.isin(_SWITCHED)
+            | (states_limit & (active.element == "load") & (top > _NEAR_PEAK)),
         }
     )
     limits = by_element.groupby(active.profile).agg({"headroom": "min", "is_peak": "any"})

@@ -1,6 +1,7 @@
 """A study's folder: its tables, and a report that starts with the answer."""
 
 from pathlib import Path
+from textwrap import shorten
 
 import pandas as pd
 
@@ -22,6 +23,7 @@ _GROUPS = {
     "lowest voltages": f"figure == '{LOWEST}'",
     "highest voltages": f"figure == '{HIGHEST}'",
 }
+_SHORT = {LOADING: "loading", HIGHEST: "highest", LOWEST: "lowest"}
 _KIND_NAMES = {
     "home": "homes",
     "heat pump": "heat pumps",
@@ -31,17 +33,17 @@ _KIND_NAMES = {
 }
 
 
-def write_results(result: Result, name: str, folder: Path) -> None:
+def write_results(result: Result, name: str, notes: list[str], folder: Path) -> None:
     """Write all of `FILES`, or none."""
     *tables, page = FILES
     with atomic_folder(folder) as scratch:
         for file in tables:
             write_table(getattr(result, Path(file).stem), scratch / file)
         title = f"What the {wording.coarse_name(result)} study of {name} misses"
-        write_page(scratch / page, title, wording.answer(result), _sections(result))
+        write_page(scratch / page, title, wording.answer(result), _sections(result, notes))
 
 
-def _sections(result: Result) -> list[Section]:
+def _sections(result: Result, notes: list[str]) -> list[Section]:
     risks, broken = wording.at_risk(result), wording.broken(result)
     likely = risks[risks.probability >= wording.PROBABLE]
     coarse, fine = wording.coarse_name(result), wording.fine_name(result)
@@ -49,7 +51,9 @@ def _sections(result: Result) -> list[Section]:
     sections = [
         _listed(result, f"Within limits in the {coarse} study, and at risk at {fine}", risks),
         _listed(result, f"Beyond their limits in the {coarse} study already", broken),
-        None if len(risks) else _listed(result, "Nearest to their limits", worst),
+        None
+        if len(risks) or len(broken)
+        else _listed(result, "Nearest to their limits, and missed most", worst),
         _unsolved(result),
         Section(
             "Where it is missed",
@@ -65,24 +69,22 @@ def _sections(result: Result) -> list[Section]:
         ),
         _causes(result, worst),
         _check(result),
-        _method(result),
+        _method(result, notes),
     ]
     return [section for section in sections if section is not None]
 
 
 def _worst_rows(result: Result, risks: pd.DataFrame, broken: pd.DataFrame) -> pd.DataFrame:
-    """The worst of each group, and then the next worst. Neighbours in one group look alike."""
+    """The rows that are most at risk, and then the branch whose loading is missed most."""
     rows = wording.with_hours(result).dropna(subset="median")
     # How much of the way to its limit a figure has gone, from no load or from 1 pu.
     idle = (rows.figure != LOADING).astype(float)
     used = rows.sign * (rows["median"] - idle) / (rows.limit - idle).abs()
-    ranked = rows.loc[
-        list(dict.fromkeys([*risks.index, *broken.index, *used.sort_values().index[::-1]]))
-    ]
-    turn = ranked.groupby(["element", "figure"]).cumcount()
-    harmless = ranked.probability == 0
-    order = pd.DataFrame({"harmless": harmless, "turn": turn}).sort_values(["harmless", "turn"])
-    return ranked.loc[order.index[:_MOST_CURVES]]
+    ranked = rows.loc[risks.index.append([broken.index, used.sort_values().index[::-1]]).unique()]
+    # Neighbours look alike, so each sort of figure has one place.
+    chosen = ranked.drop_duplicates(["element", "figure"]).index[: _MOST_CURVES - 1]
+    most_missed = rows.miss[rows.figure == LOADING].nlargest(_MOST_CURVES).index
+    return rows.loc[chosen.append(most_missed).unique()[:_MOST_CURVES]]
 
 
 def _listed(result: Result, title: str, rows: pd.DataFrame) -> Section | None:
@@ -112,7 +114,7 @@ def _causes(result: Result, worst: pd.DataFrame) -> Section | None:
     causes, kinds = result.causes, kinds_of(result.grid)
     groups = {name: causes.query(rows)[kinds].sum() for name, rows in _GROUPS.items()}
     own = {
-        f"{row.element} {row['index']}, {wording.FIGURE_NAMES[row.figure].split(' in ')[0]}": row
+        f"{shorten(row['name'], 24, placeholder='…')}, {_SHORT[row.figure]}": row
         for _, row in causes.loc[worst.index].iterrows()
     }
     tables = [pd.DataFrame(groups).T, pd.DataFrame(own).T.reindex(columns=kinds).astype(float)]
@@ -152,7 +154,7 @@ def _check(result: Result) -> Section | None:
     )
 
 
-def _method(result: Result) -> Section:
+def _method(result: Result, notes: list[str]) -> Section:
     times = result.fine_times
     text = (
         f"{result.draws.count} years were drawn from the {wording.coarse_name(result)} profiles, "
@@ -160,4 +162,4 @@ def _method(result: Result) -> Section:
         "steps got an AC power flow. A draw keeps each interval's energy and each element's "
         "rating. It is plausible, and is not what happened."
     )
-    return Section("How this was made", " ".join([text, *result.notes]))
+    return Section("How this was made", " ".join([text, *notes]))

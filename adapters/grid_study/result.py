@@ -26,7 +26,6 @@ class Result:
     hourly: Year  # the study on the coarse profiles, whatever their step
     draws: Draws
     truth: Year | None
-    notes: list[str]
 
     @property
     def live(self) -> pd.DataFrame:
@@ -39,7 +38,7 @@ class Result:
         live, truth = self.live, self.truth
         sign = live.sign.to_numpy()
         figures = _figures(
-            sign * self.hourly.worst, sign * self.draws.worst, truth and sign * truth.worst
+            sign * self.hourly.worst, sign * self.draws.worst, sign * truth.worst if truth else None
         )
         figures["probability"] = (self.draws.violation_h > 0).mean(0)
         figures["miss"] = sign * (figures["median"] - figures["hourly"])
@@ -48,7 +47,7 @@ class Result:
     @cached_property
     def hours_beyond(self) -> dict[str, Array]:
         """By row of `live`: `hourly_h`, `low_h` and so on, beyond that row's own limit."""
-        truth_h = self.truth and self.truth.violation_h
+        truth_h = self.truth.violation_h if self.truth else None
         figures = _figures(self.hourly.violation_h, self.draws.violation_h, truth_h)
         return {f"{name}_h": hours for name, hours in figures.items()}
 
@@ -63,7 +62,7 @@ class Result:
             return np.apply_along_axis(lambda row: np.bincount(element, row), -1, hours)
 
         drawn_h = by_element(self.draws.violation_h)
-        truth_h = truth and by_element(truth.violation_h)
+        truth_h = by_element(truth.violation_h) if truth else None
         figures = _figures(by_element(self.hourly.violation_h), drawn_h, truth_h)
         return first[_LABELS].assign(figure=VIOLATION, **figures, probability=(drawn_h > 0).mean(0))
 

@@ -20,7 +20,7 @@ from .report import write_results
 from .result import Result
 from .steps import coarse_and_truth
 from .wording import about_unsolved
-from .workers import workers_for
+from .workers import results_of
 from .year import Solver, Year
 
 _HOUR = pd.Timedelta("1h")
@@ -92,34 +92,37 @@ def run_study(
         notes.append(text)
         tell(text)
 
-    with workers_for(options.draws, options.workers, options.scheduler) as in_order:
-        grid = read_grid(net, profiles, options, note)
-        coarse, truth = coarse_and_truth(grid.profiles, options, note)
-        drawing = Drawing.of(grid.powers, coarse, duration(options.to, "`to`"))
-        times = pd.date_range(
-            coarse.index[0], periods=len(coarse) * drawing.factor, freq=drawing.step
-        )
-        _check_solvable(grid, coarse)
-        if out is not None:
-            prepare_folder(out, "the result")
-
-        progress = Progress(len(coarse) + len(times) * (options.draws + (truth is not None)))
-        hourly = _solve(grid, coarse, drawing.step, progress)
-        true_year = None if truth is None else _solve(grid, truth, drawing.step, progress)
-        here = options.scheduler is None and (options.workers or 1) == 1
-        task = SolveDraw(grid, drawing, options.seed, progress.advance if here else None)
-        draws = Draws(hourly, options.draws)
-        for year, shares in in_order(task):
-            draws.add(year, shares)
-            progress.advance(0 if here else len(times))
-
-    result = Result(grid, coarse.index, times, hourly, draws, true_year, notes)
+    grid = read_grid(net, profiles, options, note)
+    coarse, truth = coarse_and_truth(grid.profiles, options, note)
+    _check_solvable(grid, coarse)
+    if out is not None:
+        prepare_folder(out, "the result")
+    drawing = Drawing.of(grid.powers, coarse, duration(options.to, "`to`"))
+    result = solve_years(grid, drawing, coarse, truth, options)
     if len(result.unsolved):
         tell(about_unsolved(result))
     if out is not None:
         title = Path(net).name if isinstance(net, str | os.PathLike) else net.get("name")
-        write_results(result, title or "the grid", out)
+        write_results(result, title or "the grid", notes, out)
     return result
+
+
+def solve_years(
+    grid: Grid, drawing: Drawing, coarse: pd.DataFrame, truth: pd.DataFrame | None, options: Options
+) -> Result:
+    """The coarse year, the true one if there is one, and the draws."""
+    times = pd.date_range(coarse.index[0], periods=len(coarse) * drawing.factor, freq=drawing.step)
+    progress = Progress(len(coarse) + len(times) * (options.draws + (truth is not None)))
+    here = options.scheduler is None and (options.workers or 1) == 1
+    task = SolveDraw(grid, drawing, options.seed, progress.advance if here else None)
+    with results_of(task, options.draws, options.workers, options.scheduler) as results:
+        hourly = _solve(grid, coarse, drawing.step, progress)
+        true_year = None if truth is None else _solve(grid, truth, drawing.step, progress)
+        draws = Draws(hourly, options.draws)
+        for year, shares in results:
+            draws.add(year, shares)
+            progress.advance(0 if here else len(times))
+    return Result(grid, coarse.index, times, hourly, draws, true_year)
 
 
 def _solve(
@@ -127,7 +130,7 @@ def _solve(
 ) -> Year:
     step_h = pd.Timedelta(profiles.index.freq) / _HOUR
     solver = Solver(grid, fine_step / _HOUR, len(profiles) * step_h)
-    return solver.year(profiles.to_numpy().T, step_h, progress and progress.advance)
+    return solver.year(profiles.to_numpy().T, step_h, progress.advance if progress else None)
 
 
 def _check_solvable(grid: Grid, coarse: pd.DataFrame) -> None:

@@ -3,32 +3,59 @@
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator
+from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager
 from copy import copy
+from functools import partial
 from typing import Any, TypeVar
 
-from joblib import Parallel, cpu_count, delayed
+from joblib import cpu_count
+from joblib.externals.loky import ProcessPoolExecutor
 from threadpoolctl import threadpool_limits
 
 from finestep.resamplers import InputError
 
 Result = TypeVar("Result")
 Task = Callable[[int], Result]
-InOrder = Callable[[Task[Any]], Iterator[Any]]
 
+_DIED = "A worker died during a draw. Check its memory, or give fewer `workers`."
 # The limit on threads belongs to the process, so a worker with several threads uses only one.
 _ONE_AT_A_TIME = threading.Lock()
+_task_of_process: list[Task[Any]] = []  # it stays there, as it is quicker from its second draw on
 
 
 @contextmanager
-def workers_for(count: int, workers: int | None, scheduler: str | None) -> Iterator[InOrder]:
-    """Yield a function that gives `task(0)` to `task(count - 1)` in order, few of them ahead."""
-    if scheduler is None:
-        processes = min(workers or 1, count, cpu_count())
-        parallel = Parallel(processes, return_as="generator", batch_size=1)
-        yield lambda task: parallel(delayed(_alone)(task, number) for number in range(count))
-        return
+def results_of(
+    task: Task[Result], count: int, workers: int | None, scheduler: str | None
+) -> Iterator[Iterator[Result]]:
+    """Yield `task(0)` to `task(count - 1)` in order. Only a few are made ahead of their turn."""
+    if scheduler is not None:
+        with _on_cluster(task, count, scheduler) as results:
+            yield results
+    elif (workers or 1) == 1:
+        yield (_alone(task, number) for number in range(count))
+    else:
+        with _in_processes(task, count, min(workers or 1, count, cpu_count())) as results:
+            yield results
+
+
+@contextmanager
+def _in_processes(task: Task[Result], count: int, processes: int) -> Iterator[Iterator[Result]]:
+    # Unlike the standard library's pool, this one does not run the user's script again.
+    pool = ProcessPoolExecutor(processes, initializer=_keep, initargs=(task,))
     try:
+        yield _in_order(partial(pool.submit, _run_kept), count, lambda: processes)
+    except BrokenExecutor as error:
+        raise InputError(_DIED) from error
+    finally:
+        pool.shutdown(kill_workers=True)
+
+
+@contextmanager
+def _on_cluster(task: Task[Result], count: int, scheduler: str) -> Iterator[Iterator[Result]]:
+    try:
+        from distributed import KilledWorker
+
         from ..cluster import dask_client
     except ModuleNotFoundError as error:
         raise InputError(
@@ -36,26 +63,34 @@ def workers_for(count: int, workers: int | None, scheduler: str | None) -> Itera
             'pip install ".[dask]".'
         ) from error
     with dask_client(scheduler, None, count) as client:
-        yield lambda task: _on_cluster(client, task, count)
+        # Unlike scattered data, a task's result comes back after its worker has died.
+        shared = client.submit(copy, task, pure=False)
+        submit = partial(client.submit, _alone, shared, pure=False)
+        try:
+            yield _in_order(submit, count, lambda: len(client.nthreads()))
+        except KilledWorker as error:
+            raise InputError(_DIED) from error
 
 
-def _on_cluster(client: Any, task: Task[Result], count: int) -> Iterator[Result]:
-    from distributed import KilledWorker
-
-    # Unlike scattered data, a task's result comes back after its worker has died.
-    shared = client.submit(copy, task, pure=False)
+def _in_order(
+    submit: Callable[[int], Any], count: int, workers: Callable[[], int]
+) -> Iterator[Any]:
+    """The results of the futures that `submit` gives, with two waiting for each worker."""
     running: deque[Any] = deque()
-    try:
-        for number in range(count):
-            running.append(client.submit(_alone, shared, number, pure=False))
-            if len(running) > 2 * len(client.nthreads()):
-                yield running.popleft().result()
-        while running:
+    for number in range(count):
+        running.append(submit(number))
+        if len(running) > 2 * workers():
             yield running.popleft().result()
-    except KilledWorker as error:
-        raise InputError(
-            "A draw's worker died each time. Check its memory, and that it has this finestep."
-        ) from error
+    while running:
+        yield running.popleft().result()
+
+
+def _keep(task: Task[Any]) -> None:
+    _task_of_process.append(task)
+
+
+def _run_kept(number: int) -> Any:
+    return _alone(_task_of_process[0], number)
 
 
 def _alone(task: Task[Result], number: int) -> Result:

@@ -11,10 +11,10 @@ from pandapower.timeseries import DFData
 
 from finestep.adapters.grid.kinds import element_kind
 from finestep.adapters.grid.network import Network
-from finestep.adapters.grid.reading import read_feeder
+from finestep.adapters.grid.reading import feeder_of, read_feeder
 from finestep.adapters.grid.sensitivity import limits_of
 from finestep.resamplers import InputError
-from finestep.scenarios.case import grid_case, rural_case
+from finestep.scenarios.case import Case, grid_case, rural_case
 from finestep.scenarios.world import simulate
 
 ROWS = 2 * 96
@@ -140,9 +140,9 @@ def test_a_dead_feeder_has_no_load_and_no_battery(tmp_path, change):
         ({}, 50, 100),
     ],
 )
-def test_a_storage_unit_keeps_its_stated_limits(tmp_path, stated, power_kw, min_kwh):
+def test_a_storage_unit_keeps_its_stated_limits(stated, power_kw, min_kwh):
     pandapower.create_storage(net := village(), 2, p_mw=0.05, max_e_mwh=1, **stated)
-    case = grid_case(saved(net, tmp_path))
+    case = Case(feeder_of(net), range(ROWS))
     assert case.feeder.storage.min_kwh.isna().all() == ("min_e_mwh" not in stated)
     for share in (1, 0.25):
         (battery,) = case.with_battery_size(share).batteries.values()

@@ -1,0 +1,31 @@
+"""`realistic` for data that is drawn many times."""
+
+from hashlib import blake2b
+
+from ..core.task import Task
+from ..upsamplers.shipped.model import BestGuess, Realistic
+
+_MOST_INTERVALS = 600_000  # of all series together; about 300 MB
+
+
+class RepeatedRealistic(Realistic):
+    """The same draws as `realistic`, in half the time from the second on.
+
+    It keeps the best guess that all draws of a series start from, as far as its memory reaches.
+    Give one instance as the `method` of calls to `upsample` that differ only in their `seed`.
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._guesses: dict[tuple[bytes, range], BestGuess] = {}
+        self._intervals = 0
+
+    def best_guess(self, task: Task) -> BestGuess:
+        key = blake2b(task.values.tobytes()).digest(), task.wanted
+        if key in self._guesses:
+            return self._guesses[key]
+        guess = super().best_guess(task)
+        if self._intervals + task.present.size <= _MOST_INTERVALS:
+            self._guesses[key] = guess
+            self._intervals += task.present.size
+        return guess
