@@ -67,7 +67,12 @@ class Network:
         rated_a = np.vstack([line_a, trafo_kva / trafo[["vn_hv_kv", "vn_lv_kv"]] / np.sqrt(3)])
         if len(rated_a) != len(case["branch"]):
             raise NotModelledError("switch with an impedance")
-        live = case["branch"][:, branch.BR_STATUS].real > 0
+        # pandapower marks the buses that it leaves out, and not the branches that lead to them.
+        dead = case["bus"][:, idx_bus.BUS_TYPE] == idx_bus.NONE
+        live = ~dead[case["branch"].real[:, [branch.F_BUS, branch.T_BUS]].astype(int)].any(1)
+        live &= case["branch"][:, branch.BR_STATUS].real > 0
+        if not live.any():
+            raise InputError("This grid supplies no line and no transformer. Add one.")
         rows = case["branch"].real[live]
         ends = rows[:, [branch.F_BUS, branch.T_BUS]].astype(np.int32)
         base_ohm = node_kv[ends[:, 1:]] ** 2 / case["baseMVA"]

@@ -71,9 +71,10 @@ def duration_curve(result: Result, row: int) -> go.Figure:
         limit = {"color": "#c00", "dash": "dash", "width": 1}
         figure.add_hline(watched.limit, line=limit, annotation_text="limit")
     figure.update_xaxes(type="log", tickvals=[0.1, 0.25, 1, 3, 10, 30, 100])
-    title = {"text": str(escape(watched["name"])), "font": {"size": 14}, "y": 0.97}
+    figure.update_yaxes(automargin=True, title_standoff=8)
+    title = {"text": str(escape(watched["name"])), "font": {"size": 14}, "y": 0.92}
     return figure.update_layout(
-        title=title, margin_t=84, hovermode="x unified", legend_traceorder="normal", height=380
+        title=title, margin_t=96, hovermode="x unified", legend_traceorder="normal", height=380
     )
 
 
@@ -86,6 +87,7 @@ def cause_bars(shares_percent: pd.DataFrame) -> go.Figure:
     figure.update_yaxes(autorange="reversed", automargin=True, type="category", ticksuffix=" ")
     return figure.update_layout(
         barmode="stack",
+        showlegend=True,
         legend_traceorder="normal",
         xaxis_hoverformat=".0f",
         height=140 + 40 * len(labels),
@@ -129,6 +131,7 @@ def _with_markers(
         "color": rows.miss,
         "colorscale": _SCALE,
         "cmin": 0,
+        "line": {"width": 0},
         "cmax": max(rows.miss.max(), 10.0**-digits),
         "colorbar": bar | {"title": {"text": title, "side": "bottom"}, "outlinewidth": 0},
     }

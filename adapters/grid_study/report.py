@@ -96,7 +96,10 @@ def _listed(result: Result, title: str, rows: pd.DataFrame) -> Section | None:
     )
     if len(rows) > _MOST_ROWS:
         text += f" These are the first {_MOST_ROWS} of {len(rows)}; elements.csv has all."
-    return Section(title, text, wording.as_shown(rows[:_MOST_ROWS], result))
+    table = wording.as_shown(rows[:_MOST_ROWS], result)
+    # In a narrow window the table scrolls, and only names break into lines.
+    table.iloc[:, 1:] = table.iloc[:, 1:].replace(" ", "\N{NO-BREAK SPACE}", regex=True)
+    return Section(title, text, table)
 
 
 def _unsolved(result: Result) -> Section | None:
@@ -126,7 +129,7 @@ def _causes(result: Result, worst: pd.DataFrame) -> Section | None:
         "Where the miss comes from",
         "Each element's worst moment in each draw is solved again with the fine detail of one "
         "kind of element at a time. Kinds are read from the names of profiles and elements. "
-        "Storage is held, and so has no share.",
+        'Those that say nothing count as "other". Storage is held, and so has no share.',
         shares[0].map("{:.0f}%".format).reset_index(names="missed in"),
         [plots.cause_bars(table) for table in shares],
     )

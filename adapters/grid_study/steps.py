@@ -19,11 +19,10 @@ def coarse_and_truth(
         step = duration(options.coarse, "`coarse`")
     elif own <= fine:
         step = pd.Timedelta("1h")
-        tell(f"The profiles are at {in_words(own)} already, so they serve as the truth for 1h.")
     else:
         step = duration(own, "The profiles' step")
     factor, has_truth = steps_in(step, fine), own < step
-    if options.coarse is not None and (own > fine or fine % own):
+    if (has_truth or options.coarse is not None) and (own > fine or fine % own):
         raise InputError(
             f"Profiles at {in_words(own)} hold no truth at {in_words(fine)}. Leave `coarse` out, "
             "or give `to` as a multiple of their step."
@@ -42,5 +41,7 @@ def coarse_and_truth(
         )
     if not has_truth:
         return coarse, None
+    if options.coarse is None:
+        tell(f"The profiles are at {in_words(own)} already, so they serve as the truth for 1h.")
     truth = profiles if own == fine else downsample(profiles, fine)
     return coarse, truth.loc[coarse.index[0] :].iloc[: len(coarse) * factor]

@@ -72,7 +72,7 @@ def answer(result: Result) -> str:
             f"{100 * (lines.miss / lines['median']).mean():.1f}% below that of the median draw."
         )
     if len(result.unsolved):
-        sentences.append(about_unsolved(result))
+        sentences.insert(0, about_unsolved(result))
     return " ".join(sentences)
 
 

@@ -127,6 +127,7 @@ def test_a_dead_feeder_has_no_load_and_no_battery(tmp_path, change):
     served_kw = 1e3 * (net.res_load.p_mw.sum() - net.res_sgen.p_mw.sum())
     assert case.feeder.sizes_kw.sum() == pytest.approx(served_kw)
     assert case.feeder.sizes_kw.sum() == pytest.approx(22_448, abs=1)
+    assert isinstance(case.feeder.network, Network)
     assert case.added_batteries
     assert net.res_bus.vm_pu[case.feeder.storage.bus].notna().all()
 
