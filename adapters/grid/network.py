@@ -40,6 +40,7 @@ class Network:
     ratio: Array  # (branches, 2): off-nominal size, and shift in radians
     rated_a: Array  # (branches, 2): at each end
     is_transformer: Array
+    rows: Array  # by branch: its place among the net's lines and then its transformers
     sources: Array  # (sources, 3): node, voltage in pu, angle in radians
 
     @classmethod
@@ -66,7 +67,12 @@ class Network:
         rated_a = np.vstack([line_a, trafo_kva / trafo[["vn_hv_kv", "vn_lv_kv"]] / np.sqrt(3)])
         if len(rated_a) != len(case["branch"]):
             raise NotModelledError("switch with an impedance")
-        live = case["branch"][:, branch.BR_STATUS].real > 0
+        # pandapower marks the buses that it leaves out, and not the branches that lead to them.
+        dead = case["bus"][:, idx_bus.BUS_TYPE] == idx_bus.NONE
+        live = ~dead[case["branch"].real[:, [branch.F_BUS, branch.T_BUS]].astype(int)].any(1)
+        live &= case["branch"][:, branch.BR_STATUS].real > 0
+        if not live.any():
+            raise InputError("This grid supplies no line and no transformer. Add one.")
         rows = case["branch"].real[live]
         ends = rows[:, [branch.F_BUS, branch.T_BUS]].astype(np.int32)
         base_ohm = node_kv[ends[:, 1:]] ** 2 / case["baseMVA"]
@@ -81,6 +87,7 @@ class Network:
             np.c_[rows[:, branch.TAP], np.radians(rows[:, branch.SHIFT])],
             rated_a[live],
             (np.arange(len(live)) >= len(line))[live],
+            np.flatnonzero(live),
             np.c_[node_of_bus[grids.bus], grids.vm_pu, np.radians(grids.va_degree)],
         )
 
