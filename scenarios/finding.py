@@ -42,13 +42,14 @@ def control_finding(samples: Samples) -> str:
     return f"{advice}: the batteries' power is {low_kw:.2f} kW off{beside}."
 
 
-def cost_of_hours(samples: Samples) -> str:
+def cost_of_hours(samples: Samples, forecast: str) -> str:
     """The regret of hourly data at all, beside the differences between the best upsamplers."""
     regrets = {name: figures["regret_percent"][0] for name, figures in samples.items()}
     plain = min((regrets[name] for name in ("hold", "linear") if name in regrets), default=np.inf)
     good = sorted((name for name in regrets if regrets[name] < plain), key=regrets.__getitem__)
+    cause = "hourly data" if forecast == "perfect" else "hourly data with this forecast"
     sentence = (
-        "Regret is how much worse the controller does than on the true quarters: hourly data "
+        f"Regret is how much worse the controller does than on the true quarters: {cause} "
         f"costs {min(regrets.values()):.2f} % even with the best method"
     )
     if len(good) < 2:

@@ -62,7 +62,10 @@ class Results:
             return ["No upsampler was run. Name some in --methods to see what upsampling costs."]
         if not finding.has_resamples(compared):
             return [finding.TOO_FEW_DAYS]
-        grid = finding.grid_finding(compared, self.samples["truth"])
+        # A study's controller has the forecast's error too, so the true run must have it.
+        grid = finding.grid_finding(
+            compared, self.samples.get(FORECAST_ONLY, self.samples["truth"])
+        )
         if self.choices.controller(self.choices.only_controller).knows is not None:
             return [grid]
         if "hold" in compared:
@@ -70,7 +73,10 @@ class Results:
                 " If the batteries are really planned on held hours, the transformer reaches "
                 f"{compared['hold']['real_transformer_percent'][0]:.1f} %."
             )
-        control = [finding.control_finding(compared), finding.cost_of_hours(compared)]
+        control = [
+            finding.control_finding(compared),
+            finding.cost_of_hours(compared, self.choices.forecast),
+        ]
         return [" ".join(filter(None, [*control, *self._what_helps()])), grid]
 
     def _what_helps(self) -> list[str]:

@@ -114,7 +114,10 @@ def _findings(scores: Scores, definitions: Mapping[str, StudyTable]) -> list[str
         return [finding.TOO_FEW_DAYS]
     findings = []
     if methods := {name: each for name, each in control.items() if name != "truth"}:
-        sentences = finding.control_finding(methods), finding.cost_of_hours(methods)
+        sentences = (
+            finding.control_finding(methods),
+            finding.cost_of_hours(methods, study.choices.forecast),
+        )
         findings.append(" ".join(sentences).strip())
     if methods := {name: each for name, each in grid.items() if name != "truth"}:
         findings.append(finding.grid_finding(methods, grid["truth"]))
