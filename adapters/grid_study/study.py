@@ -72,8 +72,15 @@ def study_grid(
         time without a solution, which no figure covers.
 
     Examples:
-        >>> table = study_grid("1-LV-rural1--2-sw", coarse="1h")  # doctest: +SKIP
-        >>> table.query("figure == 'violation_h' and hourly == 0 and median > 0")  # doctest: +SKIP
+        >>> import pandapower.networks
+        >>> net = pandapower.networks.simple_four_bus_system()
+        >>> hours = pd.date_range("2025", periods=48, freq="h")
+        >>> hours_kw = pd.DataFrame({name: 10 + hours.hour % 7 for name in net.load.name}, hours)
+        >>> net.sgen["in_service"] = False
+        >>> table = study_grid(net, profiles=hours_kw, unit="kW", draws=3)
+        >>> lines = table.query("figure == 'max_loading_percent'")
+        >>> bool((lines.hourly <= lines.high).all())
+        True
     """
     options = Options(
         to, coarse, draws, unit, step, voltage_pu, loading_percent, seed, workers, scheduler
