@@ -31,6 +31,7 @@ TABLES = {
     "gat6": "gat.measured:table6",
     "gat_default": "gat.default:against_untrained",
     "gat_parts": "gat.default:parts",
+    "gat_recipe": "gat.recipe:run",
     "gat_time": "gat.default:training_time",
     "csdi": "gat.diffusion:run",
     "gaps": "gaps:run",

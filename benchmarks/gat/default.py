@@ -14,28 +14,24 @@ from finestep.resamplers.upsamplers.gat import Gat
 from finestep.scenarios.case import rural_case
 from finestep.scenarios.world import hourly_profiles
 
-from ..accuracy.series import HOURLY, SMALL_FAMILIES, ScoredSeries, scored_series
+from ..accuracy.series import (
+    HOURLY,
+    SMALL_FAMILIES,
+    VALIDATION_FAMILIES,
+    ScoredSeries,
+    scored_series,
+)
 from ..parallel import Row, rows_of
 from ..setting import Setting
 from .protocol import over_seeds
 
-# Defaults are chosen on these, which are no test data: file, column and fine step.
-CHOOSING = {
-    "house": ("load_refit20_1min", 0, "15min"),
-    "irradiance": ("irradiance_dtulyngby_1min", 0, "15min"),
-    "PV": ("pv_mpvbench_15min", 0, "15min"),
-    "substation": ("load_dutchsubstations_15min", 0, "15min"),
-    "city": ("load_tetouan_10min", 1, "10min"),
-    "wind": ("wind_lahauteborneplant_10min", 0, "10min"),
-}
 PARTS: dict[str, dict[str, Any]] = {
     "untrained": {"steps": 0},
     "default": {},
+    "no fade in noise": {"fade_in_noise": False},
     "phase 1 only": {"phases": 1},
-    "no feature matching": {"feature_matching": False},
-    "learned loss weights": {"learned_weights": True},
-    **{f"attention {name}": {"attention": name} for name in ("SELF", "CONV", "S+C")},
-    "the paper's losses": {"recipe": "paper", "steps": 100, "learning_rate": 1e-3},
+    "free output": {"output": "free"},
+    **{f"attention {name}": {"attention": name} for name in ("SELF", "CONV")},
 }
 
 
@@ -43,21 +39,22 @@ def against_untrained(setting: Setting) -> dict[str, pd.DataFrame]:
     trials = scored_series(setting, SMALL_FAMILIES, HOURLY)
     cases = [(labels["family"], trial, "untrained", 0) for labels, trial in trials]
     cases += [
-        (*case[:2], "default", seed) for case in cases for seed in range(setting.pick(2, 5, 12))
+        (*case[:2], "default", seed) for case in cases for seed in range(setting.pick(2, 3, 12))
     ]
-    return {"gat_default": _against(rows_of(_run, cases, "Training"), "untrained")}
+    return {"gat_default": _against_untrained(rows_of(_run, cases, "Training"))}
 
 
 def parts(setting: Setting) -> dict[str, pd.DataFrame]:
-    days, seeds = setting.pick((5, 2), (75, 3), (366, 12))
+    """Each part of the default changed in turn, on the first series of each validation family."""
+    days, seeds = setting.pick((5, 2), (75, 2), (366, 12))
     cases = []
-    for family, (name, column, to) in CHOOSING.items():
-        measured = setting.measured(f"train/{name}").iloc[:, column]
-        trial = ScoredSeries.of(measured[measured.index[-1] - pd.Timedelta(days=days) :], "1h", to)
+    for family, (name,) in VALIDATION_FAMILIES.items():
+        measured = setting.measured(name).iloc[:, 0]
+        last = measured[measured.index[-1] - pd.Timedelta(days=days) :]
+        trial = ScoredSeries.of(last, "1h", "15min")
         chosen = list(PARTS)[: setting.pick(3, None, None)]
         cases += [(family, trial, part, seed) for part in chosen for seed in range(seeds)]
-    table = _against(rows_of(_run, cases, "Training"), "default")
-    return {"gat_parts": table[table.family == "all"].drop(columns="family")}
+    return {"gat_parts": _against_untrained(rows_of(_run, cases, "Training"))}
 
 
 def _run(family: str, trial: ScoredSeries, part: str, seed: int) -> Iterator[Row]:
@@ -75,14 +72,16 @@ def _run(family: str, trial: ScoredSeries, part: str, seed: int) -> Iterator[Row
     }
 
 
-def _against(runs: pd.DataFrame, reference: str) -> pd.DataFrame:
-    """By family and over all, with the p-value of a paired test over seeds against `reference`."""
+def _against_untrained(runs: pd.DataFrame) -> pd.DataFrame:
+    """By family and over all, with the p-value of a paired test over seeds."""
     families = runs.groupby(["family", "method", "seed"], sort=False).mean().reset_index()
     overall = families.drop(columns="family").groupby(["method", "seed"], sort=False).mean()
     runs = pd.concat([families, overall.reset_index().assign(family="all")])
     ratios = runs.pivot(index=["family", "seed"], columns="method", values="rmse_over_linear")
-    gaps = ratios.sub(ratios[reference].ffill(), axis=0)  # untrained, every seed is the same
+    gaps = ratios.sub(ratios["untrained"].ffill(), axis=0)  # untrained, every seed is the same
     table = over_seeds(runs, ["family", "method"]).drop(columns="training_s_sd")
+    untrained = table[table.method == "untrained"].set_index("family").rmse_over_linear
+    table.insert(3, "over_untrained", table.rmse_over_linear / table.family.map(untrained))
     table["p"] = [
         ttest_1samp(gap, 0).pvalue if (gap := gaps[method][family]).std() > 0 else np.nan
         for family, method in zip(table.family, table.method, strict=True)
@@ -98,7 +97,6 @@ def training_time(setting: Setting) -> dict[str, pd.DataFrame]:
     contenders: dict[str, dict[str, Any]] = {
         "the paper's sizes, phase 1": paper | {"steps": setting.pick(4, 120 * 22, 120 * 22)},
         "default, phase 1": {"phases": 1},
-        "default": {},
     }
     rows: list[Row] = []
     for name, options in contenders.items():
@@ -111,7 +109,7 @@ def training_time(setting: Setting) -> dict[str, pd.DataFrame]:
         if not rows:
             target = losses.min()
         share = np.array(history.steps)[losses <= target][:1] / history.steps[-1]
-        reached = seconds * share[0] if len(share) and len(model.training) == 1 else np.nan
+        reached = seconds * share[0] if len(share) else np.nan
         rows.append(
             {
                 "method": name,

@@ -1,6 +1,5 @@
 """Tables 1, 5 and 6: phases and attention variants on measured data. They share their runs."""
 
-import tempfile
 from collections.abc import Iterator
 from itertools import product
 from pathlib import Path
@@ -18,7 +17,16 @@ from finestep.resamplers.upsamplers.gat import ATTENTIONS
 from ..accuracy.series import IRRADIANCE
 from ..parallel import Row, rows_of
 from ..setting import Setting
-from .protocol import STATIC, DayWindows, beside_published, over_seeds, paper_recipe, scored
+from .curves import curve_rows, split_off_curves, write_curves
+from .protocol import (
+    STATIC,
+    DayWindows,
+    beside_published,
+    over_seeds,
+    paper_recipe,
+    resuming,
+    scored,
+)
 
 POINTS, FACTOR = 97, 3
 # For each of the paper's data sets: what stands in for it, its files, and the fine step. Where
@@ -40,16 +48,19 @@ STAND_INS = {
 
 
 def table1(setting: Setting) -> dict[str, pd.DataFrame]:
-    table = beside_published(over_seeds(_runs(setting), ["data", "split", "method"]), "table1")
-    return {"gat1": table.assign(stand_in=[STAND_INS[name][0] for name in table.data])}
+    runs, curves = _runs(setting)
+    write_curves(setting.out / "gat1_curves.png", curves)
+    table = beside_published(over_seeds(runs, ["data", "split", "method"]), "table1")
+    stand_ins = [STAND_INS[name][0] for name in table.data]
+    return {"gat1": table.assign(stand_in=stand_ins), "gat1_curves": curves}
 
 
 def table5(setting: Setting) -> dict[str, pd.DataFrame]:
-    return {"gat5": _significance(_runs(setting), "table5")}
+    return {"gat5": _significance(_runs(setting)[0], "table5")}
 
 
 def table6(setting: Setting) -> dict[str, pd.DataFrame]:
-    return {"gat6": _significance(_runs(setting), "table6")}
+    return {"gat6": _significance(_runs(setting)[0], "table6")}
 
 
 def _significance(runs: pd.DataFrame, table: str) -> pd.DataFrame:
@@ -69,19 +80,21 @@ def _significance(runs: pd.DataFrame, table: str) -> pd.DataFrame:
     return beside_published(pd.DataFrame(rows).assign(seeds=runs.seed.nunique()), table)
 
 
-def _runs(setting: Setting) -> pd.DataFrame:
+def _runs(setting: Setting) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The scores and the loss curves."""
     days = {name: _days(setting, files, step) for name, (_, files, step) in STAND_INS.items()}
     cases = [
         (setting, name, days[name], seed) for name in days for seed in range(setting.pick(2, 3, 12))
     ]
     inputs = setting.size.encode() + b"".join(each.truth.tobytes() for each in days.values())
     code = [*Path(resamplers.__file__).parent.rglob("*.*[ys]"), *Path(__file__).parent.glob("*.py")]
-    return cached(
+    rows = cached(
         cache_path("gat1", inputs, code, ["torch"]),
         lambda: rows_of(_run, cases, "Training"),
         lambda runs, path: SavedModel("cache", "runs", runs.to_dict("list"), {}).write(path),
         lambda path: pd.DataFrame(SavedModel.read(path).settings),
     )
+    return split_off_curves(rows)
 
 
 def _days(setting: Setting, files: tuple[str, ...], step: str) -> DayWindows:
@@ -100,12 +113,15 @@ def _run(setting: Setting, data: str, days: DayWindows, seed: int) -> Iterator[R
     parts = days.split(0.7, np.random.default_rng(seed).permutation(len(days.truth)))
     train = parts["train"]
     rows = [row for name, options in STATIC.items() for row in scored(parts, name, **options)]
+    # For this table the paper keeps each phase's best, whatever the phase before has reached.
+    options = paper_recipe(setting) | {"window": POINTS, "early_stop": False, "seed": seed}
+    options |= setting.pick({"batch": 2}, {"batch": 8, "steps": 120}, {})  # its windows are long
     for attention in ATTENTIONS:
-        with tempfile.TemporaryDirectory() as folder:  # each phase goes on from the one before
-            options = paper_recipe(setting) | {"window": POINTS, "checkpoint": Path(folder, "at")}
+        with resuming(train, attention=attention, **options) as fitted:
             for phase in (1, 2, 3):
-                model = train.fit("gat", attention=attention, phases=phase, seed=seed, **options)
+                model = fitted(phases=phase)
                 rows += scored(parts, f"{attention}, phase {phase}", method=model, conserve=False)
+                rows += curve_rows(model, attention)
     brief = {"steps": 4} if setting.size == "quick" else {}
     rows += scored(parts, "gat", method=train.fit("gat", seed=seed, **brief))
     diffusion = train.fit("csdi", fine=train.frame(), seed=seed, steps=setting.pick(4, 400, 5000))

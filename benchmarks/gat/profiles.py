@@ -9,7 +9,16 @@ from finestep.scenarios.case import RURAL
 
 from ..parallel import Row, rows_of
 from ..setting import Setting
-from .protocol import STATIC, DayWindows, beside_published, over_seeds, paper_recipe, scored
+from .curves import curve_rows, split_off_curves, write_curves
+from .protocol import (
+    STATIC,
+    DayWindows,
+    beside_published,
+    over_seeds,
+    paper_recipe,
+    resuming,
+    scored,
+)
 
 KEYS = ["data", "split", "method"]
 
@@ -20,13 +29,16 @@ def profile_days() -> dict[str, dict[str, DayWindows]]:
 
 
 def table2(setting: Setting) -> dict[str, pd.DataFrame]:
-    seeds = range(setting.pick(1, 2, 12))
+    seeds = range(setting.pick(1, 1, 12))
     cases = [
         (setting, name, parts, seed) for name, parts in profile_days().items() for seed in seeds
     ]
-    table = beside_published(over_seeds(rows_of(_run, cases, "Training"), KEYS), "table2")
+    runs, curves = split_off_curves(rows_of(_run, cases, "Training"))
+    write_curves(setting.out / "gat2_curves.png", curves)
+    table = beside_published(over_seeds(runs, KEYS), "table2")
     return {
         "gat2": table,
+        "gat2_curves": curves,
         "gat2_means": table.drop(columns="data").groupby(KEYS[1:], sort=False).mean().reset_index(),
     }
 
@@ -36,8 +48,13 @@ def _run(setting: Setting, data: str, parts: dict[str, DayWindows], seed: int) -
     rows = [row for name, options in STATIC.items() for row in scored(parts, name, **options)]
     for attention in ("S+C", "S_C"):
         options = paper_recipe(setting) | {"window": 25}
-        model = train.fit("gat", attention=attention, seed=seed, **options)
-        rows += scored(parts, attention, method=model, conserve=False)
+        with resuming(train, attention=attention, seed=seed, **options) as fitted:
+            for phase, suffix in enumerate((", phase 1", ", phase 2", ""), 1):
+                model = fitted(phases=phase)
+                rows += scored(parts, attention + suffix, method=model, conserve=False)
+                rows += curve_rows(model, attention)
+            guarded = fitted(guarded=True)
+            rows += scored(parts, f"{attention}, guarded", method=guarded, conserve=False)
     brief = {"steps": 4} if setting.size == "quick" else {}
     rows += scored(parts, "gat", method=train.fit("gat", seed=seed, **brief))
     return ({"data": data, "seed": seed} | row for row in rows)

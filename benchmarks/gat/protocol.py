@@ -1,7 +1,10 @@
 """The paper's protocol: day-long windows of samples, each scored in its own range."""
 
-from collections.abc import Iterator
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -74,8 +77,16 @@ def scored(parts: dict[str, DayWindows], name: str, **options: Any) -> Iterator[
 
 def paper_recipe(setting: Setting) -> dict[str, Any]:
     """The options of `gat` that follow the paper, with a network and a schedule for the size."""
-    small = {"recipe": "paper", "batch": 16, "learning_rate": 1e-3}
-    return setting.pick(small | {"steps": 4}, small | {"steps": 80}, {"preset": "paper"})
+    # At ten times the paper's rate, phase 1 levels off within half of these steps.
+    small = {"recipe": "paper", "batch": 16, "learning_rate": 2e-3}
+    return setting.pick(small | {"steps": 2}, small | {"steps": 200}, {"preset": "paper"})
+
+
+@contextmanager
+def resuming(days: DayWindows, **options: Any) -> Iterator[Callable[..., Model]]:
+    """A function that fits `gat` with further options, going on from where its last call ended."""
+    with tempfile.TemporaryDirectory() as folder:
+        yield partial(days.fit, "gat", checkpoint=Path(folder, "at"), **options)
 
 
 def over_seeds(runs: pd.DataFrame, keys: list[str]) -> pd.DataFrame:

@@ -1,6 +1,5 @@
 """The one training loop."""
 
-import copy
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -77,10 +76,12 @@ def train(
     checkpoint: Checkpoint | None = None,
     stage: int = 1,
     chosen: nn.Module | None = None,
+    start_score: float | None = None,
 ) -> History:
     """Take `steps` steps on each objective in turn, and leave `network` at its best check.
 
     The weights it starts with compete too, so training never makes the validation score worse.
+    A `start_score` stands in for theirs, and an infinite one takes them out of the running.
     With a `checkpoint`, each check is saved, and the `stage` goes on from the last one. If only a
     part of the network is `chosen` by the score, the rest stays as the last step left it.
     With `patience`, training ends after that many checks in a row that were not the best.
@@ -91,8 +92,10 @@ def train(
     rates = [objective.optimiser.defaults["lr"] for objective in objectives]
     if checkpoint is not None and checkpoint.progress["stage"] == stage:
         run.resume(checkpoint)
-    else:
+    elif start_score is None:
         run.check()
+    else:
+        run.offer(start_score)
     network.train()
     done = max(run.history.steps, default=0)
     losses: dict[str, list[float]] = {objective.name: [] for objective in objectives}
@@ -156,10 +159,15 @@ class _Run:
         self.network.eval()
         with torch.no_grad():
             score = self.validate()
-        if score < self.best_score:
-            self.best_score, self.best = score, copy.deepcopy(self.chosen.state_dict())
+        self.offer(score)
         self.network.train()
         return {"validation": score}
+
+    def offer(self, score: float) -> None:
+        """Keep the present weights if this is the best score so far."""
+        if score < self.best_score:
+            self.best_score = score
+            self.best = {name: each.clone() for name, each in self.chosen.state_dict().items()}
 
     def stalled(self, checks: int) -> bool:
         scores = self.history.curves["validation"]

@@ -21,6 +21,9 @@ from .settings import ATTENTIONS, GatSettings
 
 __all__ = ["ATTENTIONS", "Gat"]
 
+# What a file that names no such setting was trained with.
+_IF_NOT_SAVED = {"output": "shapes", "fade_in_noise": False}
+
 
 class Gat(Model):
     name = "gat"
@@ -30,7 +33,7 @@ class Gat(Model):
         self.settings, self.conversion = settings, conversion
         self.training: list[History] = []  # the loss curves of each phase; not saved
         with seeded(seed):
-            self.recipe = RECIPES[settings.recipe](Generator(settings).eval(), conversion.instant)
+            self.recipe = RECIPES[settings.recipe](settings, conversion.instant)
 
     def history(self, step_s: float) -> int:
         return self.settings.window
@@ -52,8 +55,8 @@ class Gat(Model):
         model = cls(settings, Conversion(task.step_s, None, task.instant), training_data.seed)
         checkpoint = None
         if path is not None:
-            # The last phase is left out, so that a finished training can go on.
-            job = asdict(replace(settings, phases=3)) | asdict(model.conversion)
+            # What comes last is left out, so that a finished training can go on.
+            job = asdict(replace(settings, phases=3, guarded=False)) | asdict(model.conversion)
             job |= {"factor": task.factor, "seed": int(training_data.seed)}
             checkpoint = Checkpoint(path, job, task.values, Path(__file__).parent)
         with seeded(training_data.seed), torch.enable_grad():
@@ -67,7 +70,7 @@ class Gat(Model):
 
     @classmethod
     def restore(cls, settings: dict[str, Any], tensors: dict[str, Array]) -> Self:
-        own = GatSettings(**settings["settings"])
+        own = GatSettings(**_IF_NOT_SAVED | settings["settings"])
         check_arrays(partial(Generator, own), tensors)
         model = cls(own, Conversion(**settings["purpose"]))
         from_arrays(model.recipe.generator, tensors)

@@ -45,35 +45,45 @@ _ATTENTIONS: dict[str, Callable[[int, int], list[nn.Module]]] = {
 }
 
 
+def _residuals(settings: GatSettings, *blocks: nn.Module) -> list[nn.Module]:
+    return [Residual(settings.width, block, settings.dropout) for block in blocks]
+
+
+def _attention(settings: GatSettings) -> list[nn.Module]:
+    return _residuals(settings, *_ATTENTIONS[settings.attention](settings.width, settings.heads))
+
+
+def _encoder(settings: GatSettings) -> nn.Module:
+    blocks = []
+    for _ in range(settings.layers):
+        blocks += _attention(settings)
+        blocks += _residuals(settings, feed_forward(settings.width, settings.width))
+    return nn.Sequential(*blocks)
+
+
 class Generator(nn.Module):
     """From a coarse window and a first fine guess to that guess's correction."""
 
     def __init__(self, settings: GatSettings) -> None:
         super().__init__()
         width, heads = settings.width, settings.heads
-        self.width = width
-
-        def wrapped(*blocks: nn.Module) -> list[nn.Module]:
-            return [Residual(width, block, settings.dropout) for block in blocks]
-
-        def attention() -> list[nn.Module]:
-            return _ATTENTIONS[settings.attention](width, heads)
-
-        def encoder_layer() -> list[nn.Module]:
-            return wrapped(*attention(), feed_forward(width, width))
-
+        self.width, self.free = width, settings.output == "free"
         self.embed_coarse, self.embed_fine = Conv(3, width, 5), nn.Linear(5, width)
-        self.encoder = nn.Sequential(*(b for _ in range(settings.layers) for b in encoder_layer()))
+        self.encoder = _encoder(settings)
         self.spectral = Spectral(width)
         self.fusion = Fusion(width, 2)
         layers = range(settings.layers)
         self.mixing = nn.ModuleList(
-            nn.Sequential(*wrapped(*attention() if settings.decoder_attention else ()))
+            nn.Sequential(*_attention(settings) if settings.decoder_attention else ())
             for _ in layers
         )
-        self.attending = nn.ModuleList(wrapped(*(Attention(width, heads) for _ in layers)))
-        self.refining = nn.ModuleList(wrapped(*(feed_forward(width, width) for _ in layers)))
-        self.out = nn.Linear(width, 4)
+        self.attending = nn.ModuleList(
+            _residuals(settings, *(Attention(width, heads) for _ in layers))
+        )
+        self.refining = nn.ModuleList(
+            _residuals(settings, *(feed_forward(width, width) for _ in layers))
+        )
+        self.out = nn.Linear(width, 1 if self.free else 4)
         # The share of the correction that is applied to the data itself.
         self.trust = nn.Buffer(torch.ones(()))
         # Untrained, the correction is zero.
@@ -97,6 +107,8 @@ class Generator(nn.Module):
         queries = (self.embed_fine(own) + memory[:, :, None]).flatten(1, 2) + 0.2 * places
         for mix, attend, refine in zip(self.mixing, self.attending, self.refining, strict=True):
             queries = refine(attend(mix(queries), memory))
+        if self.free:
+            return 0.25 * self.out(queries).view_as(guess)
 
         # The output weighs shapes whose size follows the changes nearby, so flat stays flat.
         before, after = change[:, :-1, None], change[:, 1:, None]
@@ -106,19 +118,23 @@ class Generator(nn.Module):
 
 
 class Discriminator(nn.Module):
-    """Judges a window by features pooled over time, so that its length gives nothing away."""
+    """A transformer encoder whose tokens are averaged, so that it takes any number of them."""
 
-    def __init__(self, width: int) -> None:
+    def __init__(self, settings: GatSettings) -> None:
         super().__init__()
-        self.layers = nn.Sequential(
-            Conv(1, width, 5), nn.LeakyReLU(0.2), Conv(width, width, KERNEL), nn.LeakyReLU(0.2)
+        self.width = width = settings.width
+        self.embed = nn.Linear(1, width)
+        self.encoder = nn.Sequential(_encoder(settings), nn.LayerNorm(width))
+        self.project = nn.Sequential(feed_forward(width, 2 * width), nn.LayerNorm(width))
+        self.judge = nn.Sequential(
+            nn.Linear(width, width // 2), nn.GELU(), nn.Linear(width // 2, 1)
         )
-        self.judge = nn.Linear(2 * width, 1)
 
     def features(self, windows: Tensor) -> Tensor:
-        """(batch, 2 * width): the mean and the standard deviation of each feature."""
-        features = self.layers(windows[..., None])
-        return torch.cat([features.mean(1), (features.var(1) + 1e-6).sqrt()], -1)
+        """From (batch, length) to (batch, width). Windows of any length span the same time."""
+        places = sinusoids(torch.linspace(0, 24, windows.shape[1]), self.width)
+        tokens = self.encoder(self.embed(windows[..., None]) + 0.2 * places)
+        return self.project(tokens.mean(1))
 
     def forward(self, windows: Tensor) -> Tensor:
         """The logit that each window is real."""

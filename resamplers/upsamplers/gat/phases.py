@@ -1,5 +1,6 @@
 """The three phases of training: the generator alone, with the discriminator, and against it."""
 
+import math
 from functools import partial
 
 import numpy as np
@@ -12,26 +13,31 @@ from ...core.task import Array, Task, cut
 from ...learning.checkpoint import Checkpoint
 from ...learning.training import History, Objective, adam, on_best_device, train
 from ...learning.windows import end_to_end, ragged, split_windows, step_size
+from .losses import feature_matching
 from .networks import Discriminator
 from .recipes import BatchResult, Recipe
 from .settings import GatSettings
 
 _CHECKED_WINDOWS = 128
-# A wrong training_data costs with the square of this, and a right one gains in proportion.
-_MOST_TRUST = 0.4
+# A wrong correction costs with the square of this, and a right one gains in proportion.
+_MOST_TRUST = 0.5
 _MOST_STEPS = 900
+_PAPERS_EPOCHS = 120
 
 
 class Trainer(nn.Module):
+    """All that is trained: the generator, the discriminator, and the weights of the losses."""
+
     def __init__(self, recipe: Recipe, task: Task, settings: GatSettings) -> None:
         super().__init__()
         self.recipe, self.factor, self.settings = recipe, task.factor, settings
         self.values = end_to_end(task.values / step_size(task.values))
         found = {s: split_windows(self.values, settings.window, s) for s in recipe.scales}
         self.parts = {scale: parts for scale, parts in found.items() if parts is not None}
-        self.generator, self.discriminator = recipe.generator, Discriminator(settings.width)
+        self.generator, self.discriminator = recipe.generator, Discriminator(settings)
         # Through the softplus, every weight starts at 1.
         self.raw_weights = nn.Parameter(torch.full((recipe.terms + 1,), np.log(np.expm1(1))))
+        self._latest: BatchResult | None = None  # the generator's batch of this step
 
     def run(self, checkpoint: Checkpoint | None = None) -> list[History]:
         """Train the recipe's generator. With too little data, it stays the plain first guess."""
@@ -45,28 +51,45 @@ class Trainer(nn.Module):
             first = steps // 3 if self.recipe.has_truth else 0
             if self.recipe.has_truth:
                 self._test_transfer(first, checkpoint)
-            phases = range(1, settings.phases + 1)
-            curves = [self._phase(n, steps - first, list(self.parts), checkpoint) for n in phases]
+            curves: list[History] = []
+            for phase in range(1, settings.phases + 1):
+                bar = self._start_score(phase, curves)
+                curves.append(self._phase(phase, steps - first, list(self.parts), checkpoint, bar))
+            if settings.guarded and not self.recipe.has_truth:
+                self.generator.trust.fill_(self._share_that_restores(self.factor))
         curves[0].steps = [first + step for step in curves[0].steps]
         return curves
 
     def _test_transfer(self, steps: int, checkpoint: Checkpoint | None) -> None:
         """Learn on the coarser copies first, and see how much of that holds on the finest.
 
-        No more than that can be expected to hold one scale further down.
+        No more than that can be expected to hold one scale further down. A share that has
+        shrunk is taken to shrink as much again.
         """
         finest, *coarser = self.parts
         share = 1.0
         if coarser and steps:
             self._phase(0, steps, coarser, checkpoint)
-            with torch.no_grad():
-                self.eval()
-                windows = self.values[self.parts[finest][0].spread(4 * _CHECKED_WINDOWS)]
-                share = self._on(windows, finest).best_share
-        self.generator.trust.fill_(_MOST_TRUST * min(max(share, 0), 1))
+            share = self._share_that_restores(finest)
+        self.generator.trust.fill_(_MOST_TRUST * share**2)
+
+    @torch.no_grad()
+    def _share_that_restores(self, scale: int) -> float:
+        """The share of the correction, 0 to 1, that best restores the data from a coarser copy."""
+        parts = split_windows(self.values, self.settings.window, scale)
+        if parts is None:
+            return 0.0
+        self.eval()
+        windows = self._padded(self.values[parts[0].spread(4 * _CHECKED_WINDOWS)], scale)
+        return min(max(self.recipe.restoring(windows, scale).best_share, 0.0), 1.0)
 
     def _phase(
-        self, phase: int, steps: int, scales: list[int], checkpoint: Checkpoint | None
+        self,
+        phase: int,
+        steps: int,
+        scales: list[int],
+        checkpoint: Checkpoint | None,
+        start_score: float | None = None,
     ) -> History:
         settings = self.settings
         share = 1 if phase <= 1 else settings.later_share
@@ -74,26 +97,36 @@ class Trainer(nn.Module):
         objectives = [Objective("generator", partial(self._loss, phase, scales), own)]
         if phase == 2:
             judge = adam(self.discriminator.parameters(), settings.learning_rate)
-            objectives.insert(0, Objective("discriminator", self._discriminator_loss, judge))
+            objectives.append(Objective("discriminator", self._discriminator_loss, judge))
         steps = max(1, round(steps * share))
-        # The paper's phase 2 has no score to choose by: its features change as it goes.
-        scored = phase != 2 or self.recipe.has_truth
+        has_truth = self.recipe.has_truth
         return train(
             self,
             objectives,
             steps,
-            partial(self._validate, phase, scales) if scored else None,
-            checks=int(np.clip(steps // 100, 2, 100)),
+            partial(self._validate, phase, scales),
+            checks=int(np.clip(steps // 100, 2, 100)) if has_truth else min(steps // 10 + 1, 120),
             description=f"Training gat, phase {max(phase, 1)} of {settings.phases}",
             checkpoint=checkpoint,
             stage=phase + 1,
             chosen=self.generator,
+            start_score=start_score,
         )
+
+    def _start_score(self, phase: int, earlier: list[History]) -> float | None:
+        """The validation loss that a phase has to beat; None for that of its first weights."""
+        if self.recipe.has_truth or phase == 1:
+            return None
+        if phase == 2:  # an untrained discriminator sees no difference, so the start would win
+            return math.inf
+        if not self.settings.early_stop:
+            return None
+        return min(earlier[-1].curves.get("validation", [math.inf]))
 
     def _default_steps(self) -> int:
         known = int(np.count_nonzero(~np.isnan(self.values)))
-        if self.settings.recipe == "paper":  # 120 passes over the data
-            return 120 * known // (self.settings.window * self.settings.batch)
+        if self.settings.recipe == "paper":
+            return _PAPERS_EPOCHS * known // (self.settings.window * self.settings.batch)
         return min(known // 12, _MOST_STEPS)
 
     def _random_batch(self, scales: list[int]) -> BatchResult:
@@ -103,41 +136,44 @@ class Trainer(nn.Module):
         return self._on(self.values[training.draw(self.settings.batch)] + cuts, scale)
 
     def _on(self, windows: Array, scale: int) -> BatchResult:
+        return self.recipe.evaluate(self._padded(windows, scale), scale, self.factor)
+
+    def _padded(self, windows: Array, scale: int) -> Array:
         """Short windows are padded, as a short series will be."""
-        padded = cut(self.recipe.varied(windows), 0, self.settings.window * scale)
-        return self.recipe.evaluate(padded, scale, self.factor)
+        return cut(self.recipe.varied(windows), 0, self.settings.window * scale)
 
     def _loss(self, phase: int, scales: list[int]) -> Tensor:
-        evaluate = self._random_batch(scales)
-        terms = torch.stack(
-            [*evaluate.losses, *([self._adversarial(evaluate)] if phase > 1 else [])]
-        )
+        self._latest = batch = self._random_batch(scales)
+        terms = torch.stack([*batch.losses, *([self._adversarial(batch)] if phase > 1 else [])])
         if not self.settings.learned_weights:
             return terms.sum()
         # Simply minimised, the weights would shrink to zero; the logarithm holds them up.
         weights = functional.softplus(self.raw_weights[: len(terms)])
-        return (weights * terms - 0.01 * weights.log()).sum()
+        return (weights * terms - weights.log()).sum()
 
-    def _adversarial(self, evaluate: BatchResult) -> Tensor:
+    def _adversarial(self, batch: BatchResult) -> Tensor:
+        self.discriminator.requires_grad_(False).eval()
         if self.settings.feature_matching:
-            real, made = map(self.discriminator.features, (evaluate.real, evaluate.made))
-            loss = (real.detach() - made).square().sum(-1).mean()
+            loss = feature_matching(*map(self.discriminator.features, (batch.real, batch.made)))
         else:
-            loss = -functional.logsigmoid(self.discriminator(evaluate.made)).mean()
+            loss = -functional.logsigmoid(self.discriminator(batch.made)).mean()
         return self.recipe.adversarial_weight * loss
 
     def _discriminator_loss(self) -> Tensor:
-        with torch.no_grad():
-            evaluate = self._random_batch(list(self.parts))
-        real, made = map(self.discriminator, (evaluate.real, evaluate.made))
-        return -(functional.logsigmoid(real) + functional.logsigmoid(-made)).mean()
+        """Equation 4, on the batch that the generator has just made."""
+        batch = self._latest
+        assert batch is not None
+        self.discriminator.requires_grad_(True).train()
+        fakes = [each.detach() for each in (batch.made, batch.first_guess) if each is not None]
+        real, made = map(self.discriminator, (batch.real, torch.cat(fakes)))
+        return -functional.logsigmoid(real).mean() - functional.logsigmoid(-made).mean()
 
     def _validate(self, phase: int, scales: list[int]) -> float:
         total = 0.0
         for scale in scales:
             held_out = self.parts[scale][1]
-            evaluate = self._on(self.values[held_out.spread(_CHECKED_WINDOWS)], scale)
-            total += float(sum(evaluate.losses))
+            batch = self._on(self.values[held_out.spread(_CHECKED_WINDOWS)], scale)
+            total += float(sum(batch.losses))
             if phase > 1 and not self.recipe.has_truth:
-                total += float(self._adversarial(evaluate))
+                total += float(self._adversarial(batch))
         return total

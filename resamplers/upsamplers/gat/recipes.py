@@ -1,84 +1,62 @@
 """What the generator learns from, given only coarse data."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from ...core.task import Array, Task
 from ...learning.training import as_tensor
 from ...learning.windows import window_scale
 from ..classical import Linear, Spline
+from .losses import OF_MEANS, READINGS, input_losses, mean_square
 from .networks import Generator
+from .settings import GatSettings
+
+# The power of second differences over that of first ones is 3 in white noise, and 2 in a random
+# walk. Between these two values the correction fades out. They were set on the validation data.
+_TRUSTED_UP_TO, _NOISE_FROM = 1.5, 2.3
 
 
 @dataclass(frozen=True)
 class BatchResult:
+    """The generator's losses on a batch, and the windows that the discriminator tells apart."""
+
     losses: list[Tensor]
-    real: Tensor  # windows for the discriminator
+    real: Tensor
     made: Tensor
+    first_guess: Tensor | None = None  # shown to the discriminator as made up too
     best_share: float = 1.0  # of the correction, by least squares against the truth
 
 
 class Recipe:
-    """The paper's: correct linear interpolation, and judge the result by the input alone."""
+    """A generator that corrects a first guess. Windows are (batch, length), with NaN in gaps."""
 
-    terms = 3
-    scales: tuple[int, ...] = (1,)  # how many values of the data make one of a training window
-    adversarial_weight = 1.0
-    has_truth = False
+    terms: ClassVar[int]  # losses, beside the discriminator's
+    scales: ClassVar[tuple[int, ...]]  # how many values of the data make one of a training window
+    adversarial_weight: ClassVar[float]
+    has_truth: ClassVar[bool]
 
-    def __init__(self, generator: Generator, instant: bool) -> None:
-        self.generator, self.instant = generator, instant
+    def __init__(self, settings: GatSettings, instant: bool) -> None:
+        self.settings, self.instant = settings, instant
+        self.generator = Generator(settings).eval()
 
     def upsample(self, windows: Array, factor: int) -> Array:
+        """(batch, length, factor), in the unit of the windows."""
         with torch.no_grad():
             guess, correction, half = self._generate(windows, factor)
-        return guess + (self.generator.trust * correction).numpy() * half[..., None]
+        share = half * self._confidence(windows)
+        return guess + (self.generator.trust * correction).numpy() * share[..., None]
 
     def evaluate(self, windows: Array, scale: int, factor: int) -> BatchResult:
-        centre, half = window_scale(windows)
-        real = (windows - centre) / np.where(half > 0, half, 1)
-        guess, correction, _ = self._generate(real, factor)
-        made = as_tensor(np.nan_to_num(guess)) + correction
-        again = made[..., 0] if self.instant else made.mean(-1)
-        errors, known = again - as_tensor(np.nan_to_num(real)), as_tensor(~np.isnan(real))
-        whole = known.repeat_interleave(factor, 1)
-        losses = [
-            _mean_square(errors, known),
-            _mean_square(made.flatten(1).diff(n=2), whole[:, 2:] * whole[:, :-2]),  # smoothness
-            _mean_square(errors.diff(), known[:, 1:] * known[:, :-1]),  # gradient
-        ]
-        return BatchResult(losses, as_tensor(np.nan_to_num(real)), made.flatten(1) * whole)
+        """The losses on windows of the data that are `scale` times as long as the generator's."""
+        raise NotImplementedError
 
-    def varied(self, windows: Array) -> Array:
-        return windows
-
-    def _first_guess(self, task: Task) -> Array:
-        return Linear()(task)
-
-    def _shaped(self, correction: Tensor, windows: Array) -> Tensor:
-        return correction
-
-    def _generate(self, windows: Array, factor: int) -> tuple[Array, Tensor, Array]:
-        """The first guess, and its correction in units of half of each window's range."""
-        centre, half = window_scale(windows)
-        task = Task(windows, factor, 1.0, range(windows.shape[1]), instant=self.instant)
-        guess, unit = self._first_guess(task), np.where(half > 0, half, 1)
-        scaled = (windows - centre) / unit, (guess - centre[..., None]) / unit[..., None]
-        return guess, self._shaped(self.generator(*map(as_tensor, scaled)), windows), half
-
-
-class Restore(Recipe):
-    """Correct the spline, and learn that by restoring the data from a still coarser copy."""
-
-    terms = 1
-    scales = (2, 3, 4)
-    adversarial_weight = 0.05
-    has_truth = True
-
-    def evaluate(self, windows: Array, scale: int, factor: int) -> BatchResult:
+    def restoring(self, windows: Array, scale: int) -> BatchResult:
+        """How well the windows come back from copies of them that are `scale` times coarser."""
         parts = windows.reshape(len(windows), -1, scale)
         coarser = parts[..., 0] if self.instant else parts.mean(-1)
         guess, correction, half = self._generate(coarser, scale)
@@ -91,12 +69,98 @@ class Restore(Recipe):
         change = (correction * as_tensor(half[..., None])).flatten(1) * known
         errors = before + change
         share = -(before * change).sum() / (change.square().sum() + 1e-30)
-        centre, unit = window_scale(windows)
-        unit = np.where(unit > 0, unit, 1)
-        real = as_tensor(np.nan_to_num((windows - centre) / unit))
-        return BatchResult(
-            [_mean_square(errors, known)], real, real + errors / as_tensor(unit), share.item()
-        )
+        unit = window_scale(windows)[1]
+        real = as_tensor(np.nan_to_num(_in_own_range(windows)))
+        made = real + errors / as_tensor(np.where(unit > 0, unit, 1))
+        return BatchResult([mean_square(errors, known)], real, made, best_share=share.item())
+
+    def varied(self, windows: Array) -> Array:
+        """The windows as training sees them."""
+        return windows
+
+    def _first_guess(self, task: Task) -> Array:
+        raise NotImplementedError
+
+    def _shaped(self, correction: Tensor, windows: Array, guess: Array) -> Tensor:
+        """The correction as it is applied. All three are scaled so that windows span -1 to 1."""
+        raise NotImplementedError
+
+    def _confidence(self, windows: Array) -> Array | float:
+        """The share (batch, 1) of the correction that each window of the data itself gets."""
+        return 1.0
+
+    def _generate(self, windows: Array, factor: int) -> tuple[Array, Tensor, Array]:
+        """The first guess, and its correction in units of half of each window's range."""
+        centre, half = window_scale(windows)
+        task = Task(windows, factor, 1.0, range(windows.shape[1]), instant=self.instant)
+        guess, unit = self._first_guess(task), np.where(half > 0, half, 1)
+        scaled = (windows - centre) / unit, (guess - centre[..., None]) / unit[..., None]
+        return guess, self._shaped(self.generator(*map(as_tensor, scaled)), *scaled), half
+
+
+class Paper(Recipe):
+    """Correct linear interpolation, and judge the result by the input alone."""
+
+    terms = 3
+    scales = (1,)
+    adversarial_weight = 1.0
+    has_truth = False
+
+    def evaluate(self, windows: Array, scale: int, factor: int) -> BatchResult:
+        scaled = _in_own_range(windows)
+        guess, correction, _ = self._generate(scaled, factor)
+        known = as_tensor(self._known(scaled, factor))
+        real, start = (as_tensor(np.nan_to_num(each)) for each in (scaled, guess))
+        made = start + correction
+        reading = READINGS[self.settings.reading] if self.instant else OF_MEANS
+        losses = input_losses(made, real, known, reading)
+        if self.settings.judged_at == "fine":
+            return BatchResult(losses, real, *((each * known).flatten(1) for each in (made, start)))
+        whole = self._between_steps(known) > 0.999
+        shown = real[:, :-1], self._between_steps(made), self._between_steps(start)
+        return BatchResult(losses, *(each * whole for each in shown))
+
+    def _between_steps(self, fine: Tensor) -> Tensor:
+        """(batch, length - 1): what a coarse clock that is late by some fine steps would record.
+
+        Then neither the length nor the step gives the output away, but only what it looks like.
+        """
+        count, length, factor = fine.shape
+        delays = 1 + torch.arange(count) % (factor - 1)
+        places = delays[:, None] + torch.arange((length - 1) * factor)
+        late = fine.flatten(1).gather(1, places).unflatten(1, (-1, factor))
+        return late[..., 0] if self.instant else late.mean(-1)
+
+    def _known(self, windows: Array, factor: int) -> Array:
+        """(batch, length, factor): the fine values outside gaps, and up to the last sample."""
+        known = np.repeat(~np.isnan(windows)[..., None], factor, axis=2)
+        if self.instant:
+            known[..., 1:] &= ~np.isnan(np.diff(windows, append=np.nan))[..., None]
+        return known
+
+    def _first_guess(self, task: Task) -> Array:
+        return Linear()(task)
+
+    def _shaped(self, correction: Tensor, windows: Array, guess: Array) -> Tensor:
+        """As in the authors' code, a free output keeps the samples and stays in their range."""
+        if not (self.instant and self.generator.free):
+            return correction
+        start = as_tensor(np.nan_to_num(guess))
+        within = (start + correction).clamp(-1, 1) - start
+        between = as_tensor(self._known(windows, guess.shape[2])[..., 1:])
+        return functional.pad(within[..., 1:] * between, (1, 0))
+
+
+class Restore(Recipe):
+    """Correct the spline, and learn that by restoring the data from a still coarser copy."""
+
+    terms = 1
+    scales = (2, 3, 4)
+    adversarial_weight = 0.05
+    has_truth = True
+
+    def evaluate(self, windows: Array, scale: int, factor: int) -> BatchResult:
+        return self.restoring(windows, scale)
 
     def varied(self, windows: Array) -> Array:
         """Some backwards and some upside down: a schedule learnt by heart does not transfer."""
@@ -110,7 +174,7 @@ class Restore(Recipe):
         # Through noisy samples a spline rings, and straight lines do better.
         return spline + _roughness(task.values) * (Linear()(task) - spline)
 
-    def _shaped(self, correction: Tensor, windows: Array) -> Tensor:
+    def _shaped(self, correction: Tensor, windows: Array, guess: Array) -> Tensor:
         """Without what the contract would take away again, and faded where the data is smooth.
 
         A coarser copy is always rougher, so its lessons do not hold where the spline is right.
@@ -118,8 +182,25 @@ class Restore(Recipe):
         correction = correction * as_tensor(_roughness(windows))
         return correction - (correction[..., :1] if self.instant else correction.mean(-1, True))
 
+    def _confidence(self, windows: Array) -> Array | float:
+        """None where means look like noise, as under a device that cycles about once a step.
 
-RECIPES = {"paper": Recipe, "restore": Restore}
+        Coarser copies average such cycles away, and teach to flatten what should be sharpened.
+        """
+        if self.instant or not self.settings.fade_in_noise:
+            return 1.0
+        scaled = _in_own_range(windows)
+        first, second = (np.nansum(np.diff(scaled, n) ** 2, 1, keepdims=True) for n in (1, 2))
+        ratio = second / (first + 1e-12)
+        return np.interp(ratio, [_TRUSTED_UP_TO, _NOISE_FROM], [1, 0])
+
+
+RECIPES = {"paper": Paper, "restore": Restore}
+
+
+def _in_own_range(windows: Array) -> Array:
+    centre, half = window_scale(windows)
+    return (windows - centre) / np.where(half > 0, half, 1)
 
 
 def _roughness(windows: Array) -> Array:
@@ -129,7 +210,3 @@ def _roughness(windows: Array) -> Array:
     with np.errstate(divide="ignore", invalid="ignore"):
         ratio = np.fmax(third[:, 1:], third[:, :-1]) / np.fmax(first[:, 1:], first[:, :-1])
     return np.fmin(ratio / 2, 1)[..., None]
-
-
-def _mean_square(values: Tensor, known: Tensor) -> Tensor:
-    return (values * known).square().sum() / known.sum()

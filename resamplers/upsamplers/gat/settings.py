@@ -5,6 +5,7 @@ from typing import Any
 
 from ...core.errors import check_choice
 from ...learning.settings import AttentionSettings, choice
+from .losses import READINGS
 
 ATTENTIONS = ("SELF", "CONV", "S+C", "S_C")
 RECIPES = ("restore", "paper")
@@ -25,6 +26,13 @@ class GatSettings(AttentionSettings):
     feature_matching: bool = True  # else the plain adversarial loss
     decoder_attention: bool = False  # among the fine values, beside that to the coarse ones
     dropout: float = 0.0
+    output: str = choice("shapes", ("shapes", "free"))  # weights of four shapes, or any value
+    fade_in_noise: bool = True  # the correction of "restore", where coarse means look like noise
+    reading: str = choice("code", tuple(READINGS))  # of the paper's losses, for samples
+    early_stop: bool = True  # the paper's phase 3 is kept only if it beats phase 2's loss
+    guarded: bool = False  # the paper's correction counts only as far as it restores the data
+    # The step at which the discriminator sees the output of the paper's recipe.
+    judged_at: str = choice("coarse", ("coarse", "fine"))
 
     def needs(self) -> dict[str, bool]:
         return super().needs() | {
@@ -40,7 +48,7 @@ class GatSettings(AttentionSettings):
         return cls.from_options(by_recipe | PRESETS[preset] | options)
 
 
-_PAPER_RECIPE: dict[str, Any] = {"later_share": 1.0, "learned_weights": True}
+_PAPER_RECIPE: dict[str, Any] = {"later_share": 1.0, "learned_weights": True, "output": "free"}
 PRESETS: dict[str, dict[str, Any]] = {
     "default": {},
     "paper": {
