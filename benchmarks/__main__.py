@@ -34,6 +34,7 @@ TABLES = {
     "gat_recipe": "gat.recipe:run",
     "gat_time": "gat.default:training_time",
     "csdi": "gat.diffusion:run",
+    "csdi_together": "gat.diffusion:together",
     "gaps": "gaps:run",
     "known": "known:run",
     "vehicle": "unet.vehicle:run",

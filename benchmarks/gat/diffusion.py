@@ -1,43 +1,73 @@
-"""`csdi`, trained on the first half of each test series and scored on the second."""
+"""`csdi`, always scored on a half of the data that it has not learnt from."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from finestep.resamplers import draws, fit
-from finestep.resamplers.core import crps, mae
+from finestep.adapters.grid.reading import read_feeder
+from finestep.resamplers import downsample, draws, fit, upsample
+from finestep.resamplers.core import Array, crps, mae, rmse
+from finestep.scenarios.case import RURAL
 
-from ..accuracy.series import HOURLY, SMALL_FAMILIES, ScoredSeries, scored_series
+from ..accuracy.series import HOURLY, SMALL_FAMILIES, ScoredSeries, read_scored, scored_series
 from ..parallel import Row, rows_of
-from ..setting import Setting
+from ..setting import PV_FILE, Setting
 
 DRAWS = 8
 
 
 def run(setting: Setting) -> dict[str, pd.DataFrame]:
-    steps = setting.pick(5, 1000, 10_000)
+    """A model for each series. Draws are scored as draws, and their mean as a guess."""
     cases = [
-        (labels["family"], trial, steps)
+        (labels["family"], trial.second_half(), options(setting))
         for labels, trial in scored_series(setting, SMALL_FAMILIES, HOURLY)
     ]
-    table = rows_of(_run, cases, "Training").groupby("family", sort=False).mean()
-    table.loc["all"] = table.mean()
-    return {"csdi": table.reset_index()}
+    runs = rows_of(_alone, cases, "Training")
+    families = runs.groupby(["family", "method"], sort=False).mean().reset_index()
+    overall = families.drop(columns="family").groupby("method", sort=False).mean().reset_index()
+    return {"csdi": pd.concat([families, overall.assign(family="all")])}
 
 
-def _run(family: str, trial: ScoredSeries, steps: int) -> Iterator[Row]:
-    half = len(trial.coarse) // 2
-    known, later = trial.truth.iloc[: half * trial.factor], trial.coarse.iloc[half:]
-    truth = trial.truth.iloc[half * trial.factor :]
-    methods = {
-        "csdi": fit("csdi", trial.coarse.iloc[:half], trial.to, fine=known, steps=steps),
-        "realistic": "realistic",
-    }
-    held = mae(np.repeat(later, trial.factor), truth)
-    scores = {
-        name: crps(draws(later, trial.to, DRAWS, method=m), truth) for name, m in methods.items()
-    }
-    yield {"family": family} | {
-        f"{name}_crps_over_hold_mae": s / held for name, s in scores.items()
-    }
+def together(setting: Setting) -> dict[str, pd.DataFrame]:
+    """One model for unlike series: the rural feeder's profiles, and two measured PV plants."""
+    profiles, plants = read_feeder(RURAL).profiles, read_scored(setting, PV_FILE)
+    plants = plants[plants.index.ceil("h")[0] :]
+    days = min(len(profiles), len(plants)) // 96
+    values = np.hstack([each.to_numpy()[: 96 * days] for each in (profiles, plants)])
+    clock = pd.date_range("2016", periods=len(values), freq="15min")
+    fine = pd.DataFrame(values, clock, [*profiles, *plants])
+    halves = fine.iloc[: 96 * (days // 2)], fine.iloc[96 * (days // 2) :]
+    cases = [(*halves, options(setting)), (*halves[::-1], options(setting))]
+    drawn = pd.concat(rows_of(_other_half, cases, "Training").drawn.tolist()).sort_index()
+    held = upsample(downsample(fine, "1h"), "15min", method="hold")
+    ratios = [rmse(drawn[name], held[name]) / rmse(fine[name], held[name]) for name in fine]
+    return {"csdi_together": pd.DataFrame({"series": fine.columns, "detail_over_true": ratios})}
+
+
+def options(setting: Setting) -> dict[str, Any]:
+    """Those of `csdi` at this size."""
+    return setting.pick({"steps": 4, "visits": 1, "width": 8}, {}, {"steps": 10_000})
+
+
+def _alone(family: str, trial: ScoredSeries, options: dict[str, Any]) -> Iterator[Row]:
+    truth, held = trial.truth.to_numpy(), np.repeat(trial.values, trial.factor)
+    linear = rmse(trial.upsampled(method="linear", conserve=False), truth)
+    methods = {"csdi": trial.fitted("csdi", **options), "realistic": "realistic"}
+    for name, method in methods.items():
+        drawn: Array = np.array(draws(trial.coarse, trial.to, DRAWS, method=method))
+        yield {
+            "family": family,
+            "method": name,
+            "crps_over_hold_mae": crps(drawn, truth) / mae(held, truth),
+            "detail_over_true": np.mean([rmse(each, held) for each in drawn]) / rmse(truth, held),
+            "mean_of_draws_rmse_over_linear": rmse(drawn.mean(0), truth) / linear,
+        }
+
+
+def _other_half(
+    known: pd.DataFrame, scored: pd.DataFrame, options: dict[str, Any]
+) -> Iterator[Row]:
+    model = fit("csdi", downsample(known, "1h"), "15min", fine=known, **options)
+    yield {"drawn": upsample(downsample(scored, "1h"), "15min", method=model)}

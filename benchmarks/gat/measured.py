@@ -17,6 +17,7 @@ from finestep.resamplers.upsamplers.gat import ATTENTIONS
 from ..accuracy.series import IRRADIANCE
 from ..parallel import Row, rows_of
 from ..setting import Setting
+from . import diffusion
 from .curves import curve_rows, split_off_curves, write_curves
 from .protocol import (
     STATIC,
@@ -124,6 +125,8 @@ def _run(setting: Setting, data: str, days: DayWindows, seed: int) -> Iterator[R
                 rows += curve_rows(model, attention)
     brief = {"steps": 4} if setting.size == "quick" else {}
     rows += scored(parts, "gat", method=train.fit("gat", seed=seed, **brief))
-    diffusion = train.fit("csdi", fine=train.frame(), seed=seed, steps=setting.pick(4, 400, 5000))
-    rows += scored(parts, "CSDI", method=diffusion, seed=seed)
+    brief = diffusion.options(setting) | setting.pick({}, {"steps": 400}, {})
+    model = train.fit("csdi", fine=train.frame(), seed=seed, **brief)
+    # RMSE scores a guess, and a diffusion model's guess is the mean of its draws.
+    rows += scored(parts, "CSDI", draws=diffusion.DRAWS, method=model)
     return ({"data": data, "seed": seed} | row for row in rows)

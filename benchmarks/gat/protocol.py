@@ -69,9 +69,13 @@ class DayWindows:
         return np.where(half > 0, (windows - centre) / np.where(half > 0, half, 1), -1)
 
 
-def scored(parts: dict[str, DayWindows], name: str, **options: Any) -> Iterator[Row]:
+def scored(
+    parts: dict[str, DayWindows], name: str, draws: int = 1, **options: Any
+) -> Iterator[Row]:
+    """A row for each part, with the scores of the mean of `draws` results."""
     for split, days in parts.items():
-        ours, truth = days.scaled(days.restored(**options)), days.scaled(days.truth)
+        mean = np.mean([days.restored(seed=seed, **options) for seed in range(draws)], axis=0)
+        ours, truth = days.scaled(mean), days.scaled(days.truth)
         yield {"split": split, "method": name, "rmse": rmse(ours, truth), "pcc": pcc(ours, truth)}
 
 

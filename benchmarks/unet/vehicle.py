@@ -1,6 +1,7 @@
 """The `vehicle` table: charge, voltage, torque and acceleration of a car from its other signals."""
 
 from collections.abc import Iterator
+from dataclasses import asdict
 from typing import Any, cast
 
 import numpy as np
@@ -10,7 +11,7 @@ from finestep.adapters.output.page import Section, write_page
 from finestep.adapters.output.violins import violins
 from finestep.resamplers import fit, upsample
 from finestep.resamplers.core import Array, Task
-from finestep.resamplers.upsamplers.unet import PAPER_LENGTH, Unet
+from finestep.resamplers.upsamplers.unet import PAPER_LENGTH, Unet, UnetSettings
 
 from ..parallel import Row, rows_of
 from ..setting import Setting
@@ -25,6 +26,9 @@ FOLDS = 4
 _PAPERS_WINDOWS = {"split": "windows", "window": PAPER_LENGTH}
 # The paper's split rewards learning by heart, and these sizes were chosen by the training loss.
 _BY_HEART: dict[str, Any] = {"steps": 5000, "batch": 8, "ripples": 5, "learning_rate": 1e-2}
+# The default sizes for synthesis were chosen on most of these trips. Those for a device's channels
+# were chosen on the converter, and have seen none.
+UNTUNED = asdict(UnetSettings.of("signals", factor=1))
 
 Trips = dict[str, pd.DataFrame]
 Pairs = dict[str, tuple[Array, Array]]  # by trip: estimate and truth (targets, pieces, steps)
@@ -34,7 +38,7 @@ def run(setting: Setting) -> dict[str, pd.DataFrame]:
     trips = read_trips(setting)
     quick: dict[str, Any] = {"steps": 2, "width": 4, "layers": 1, "batch": 2}
     by_windows = setting.pick(quick, _BY_HEART, {"preset": "paper"})
-    by_trips = setting.pick(quick, {}, {"preset": "paper"})
+    by_trips = setting.pick(quick, UNTUNED, {"preset": "paper"})
     methods = [*list(NETWORKS)[: setting.pick(2, None, None)], "ridge"]
     cases: list[tuple[Any, ...]] = [(trips, m, None, _PAPERS_WINDOWS | by_windows) for m in methods]
     cases += [(trips, method, fold, by_trips) for method in methods for fold in range(FOLDS)]
@@ -85,11 +89,8 @@ def _rows(trips: Trips, method: str, fold: int | None, options: dict[str, Any]) 
     known = _in_a_row({name: trip for name, trip in trips.items() if name not in scored})
     if method == "ridge":  # the model's own, on the same windows; it needs no training
         options = options | {"steps": 0}
-    architecture = NETWORKS.get(method, "plain")
-    model = fit(
-        "unet", known[INPUTS], "1s", fine=known[TARGETS], architecture=architecture, **options
-    )
-    model = cast(Unet, model)
+    options = options | {"architecture": NETWORKS.get(method, "plain")}
+    model = cast(Unet, fit("unet", known[INPUTS], "1s", fine=known[TARGETS], **options))
     yield from (
         {"table": "losses"} | labels | row for row in comparison.losses(model.predictors["other"])
     )

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 _MOMENTUM = 0.9
 
@@ -40,6 +40,12 @@ class Muon(torch.optim.AdamW):
                 matrix.mul_(1 - 0.01 * rate).sub_(update, alpha=0.2 * max(shape) ** 0.5 * rate)
                 matrix.grad = None  # so that AdamW leaves it alone
         super().step()
+
+
+def muon(network: nn.Module, inner: Iterable[nn.Module], rate: float) -> Muon:
+    """Muon for the weights of the linear layers among `inner`, and AdamW for all the rest."""
+    matrices = [layer.weight for layer in inner if isinstance(layer, nn.Linear)]
+    return Muon(network.parameters(), matrices, rate)
 
 
 def _orthogonalised(matrices: Tensor) -> Tensor:

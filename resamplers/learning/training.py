@@ -63,6 +63,11 @@ def as_tensor(array: Array) -> Tensor:
     return torch.tensor(array, dtype=torch.float32)
 
 
+def cosine(step: int, steps: int) -> float:
+    """The share of the learning rate at a step: a short warm-up, then half a cosine."""
+    return min(1, (step + 1) / (0.03 * steps + 1)) * (1 + math.cos(math.pi * step / steps)) / 2
+
+
 def train(
     network: nn.Module,
     objectives: Sequence[Objective],
@@ -70,7 +75,7 @@ def train(
     validate: Callable[[], float] | None = None,
     *,
     checks: int = 10,
-    anneal: bool = True,
+    schedule: Callable[[int, int], float] | None = cosine,
     patience: int | None = None,
     description: str = "Training",
     checkpoint: Checkpoint | None = None,
@@ -84,6 +89,7 @@ def train(
     A `start_score` stands in for theirs, and an infinite one takes them out of the running.
     With a `checkpoint`, each check is saved, and the `stage` goes on from the last one. If only a
     part of the network is `chosen` by the score, the rest stays as the last step left it.
+    Without a `schedule`, the learning rate stays as it is.
     With `patience`, training ends after that many checks in a row that were not the best.
     """
     if checkpoint is not None and checkpoint.progress["stage"] > stage:
@@ -101,9 +107,9 @@ def train(
     losses: dict[str, list[float]] = {objective.name: [] for objective in objectives}
     for step in track(range(done + 1, steps + 1), description, steps - done):
         for objective, rate in zip(objectives, rates, strict=True):
-            if anneal:
+            if schedule is not None:
                 for group in objective.optimiser.param_groups:
-                    group["lr"] = rate * _rate(step - 1, steps)
+                    group["lr"] = rate * schedule(step - 1, steps)
             losses[objective.name] += [_update(objective) for _ in range(objective.repeats)]
         if step == steps or step % max(1, steps // checks) == 0:
             scores = {name: sum(values) / len(values) for name, values in losses.items()}
@@ -201,8 +207,3 @@ def _update(objective: Objective) -> float:
     nn.utils.clip_grad_norm_(weights, objective.clip_norm, foreach=True)
     objective.optimiser.step()
     return loss.item()
-
-
-def _rate(step: int, steps: int) -> float:
-    """A short warm-up, then half a cosine."""
-    return min(1, (step + 1) / (0.03 * steps + 1)) * (1 + math.cos(math.pi * step / steps)) / 2

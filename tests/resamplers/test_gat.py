@@ -1,13 +1,17 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 import torch
-from numpy.testing import assert_allclose
+from numpy.testing import assert_allclose, assert_array_equal
 
 from finestep.resamplers import InputError, downsample, fit, upsample
 from finestep.resamplers.core import SavedModel
 from finestep.resamplers.core.scores import rmse
 from finestep.resamplers.learning import training
+from finestep.resamplers.upsamplers.gat.likeness import like_coarser_copy
+from finestep.resamplers.upsamplers.gat.phases import Trainer
 from finestep.resamplers.upsamplers.gat.settings import ATTENTIONS
 
 
@@ -133,12 +137,74 @@ def test_a_checkpoint_of_another_release_is_refused(hours, tmp_path):
 
 def test_each_phase_and_option_has_its_effect(hours):
     def model(**options):
-        return fit("gat", hours, "15min", recipe="paper", steps=6, learning_rate=3e-4, **options)
+        options |= {"steps": 6, "learning_rate": 3e-4, "early_stop": False}
+        return fit("gat", hours, "15min", recipe="paper", **options)
 
     assert [len(model(phases=phases).training) for phases in (1, 2, 3)] == [1, 2, 3]
     variants = [{}, {"phases": 1}, {"feature_matching": False}, {"learned_weights": False}]
+    variants += [{"judged_at": "fine"}, {"output": "shapes"}]
     weights = {model(**options).state()[1]["out.weight"].tobytes() for options in variants}
     assert len(weights) == len(variants)
+
+
+def test_a_later_phase_keeps_its_best_check_and_phase_3_must_beat_phase_2(hours, monkeypatch):
+    def model(scores, **options):
+        """With these validation losses, and the weights that each was given for."""
+        left, seen = iter(scores), []
+
+        def validate(trainer, phase, scales):
+            seen.append(trainer.generator.out.weight.detach().numpy().copy())
+            return next(left)
+
+        monkeypatch.setattr(Trainer, "_validate", validate)
+        fitted = fit("gat", hours, "15min", recipe="paper", steps=10, batch=2, **options)
+        return fitted.state()[1]["out.weight"], seen
+
+    phase_1, phase_2 = [3, 2, 1], [5, 6]
+    kept, seen = model([*phase_1, *phase_2, 5.5, 7])
+    assert_array_equal(kept, seen[3])
+    kept, seen = model([*phase_1, *phase_2, 7, 4])
+    assert_array_equal(kept, seen[6])
+    kept, seen = model([*phase_1, *phase_2, 9, 5.5, 7], early_stop=False)
+    assert_array_equal(kept, seen[6])
+
+
+def test_the_guard_keeps_the_papers_recipe_from_harming_noisy_samples(series):
+    truth = series(np.random.default_rng(0).normal(5, 1, 2401), freq="15min")
+    samples = truth.iloc[::4]
+
+    def error(method):
+        return rmse(upsample(samples, "15min", kind="instant", method=method), truth)
+
+    options = {"recipe": "paper", "reading": "text", "steps": 20, "batch": 4, "phases": 1}
+    plain, guarded = (
+        fit("gat", samples, "15min", kind="instant", guarded=each, **options)
+        for each in (False, True)
+    )
+    assert error(plain) > 1.01 * error("linear")
+    assert error(guarded) < 1.001 * error("linear")
+
+
+def test_training_does_not_harm_a_device_that_cycles(series):
+    rng = np.random.default_rng(0)
+    cycles = rng.lognormal(0, 0.25, 1000).repeat(60).cumsum() / 200  # one in 200 minutes
+    truth = series((0.05 + 2 * (cycles % 1 < 0.4)).reshape(-1, 15).mean(1), freq="15min")
+    hours = downsample(truth, "1h")
+    model = fit("gat", hours, "15min", steps=40, batch=8, phases=1)
+    model.recipe.generator.trust.fill_(0.5)  # as in a frame whose other columns have earned it
+
+    def error(method):
+        return rmse(upsample(hours, "15min", method=method), truth)
+
+    assert error(model) < 1.005 * error("spline")
+    model.recipe.settings = replace(model.settings, fade_in_noise=False)
+    assert error(model) > 1.05 * error("spline")
+
+
+def test_a_copy_that_is_unlike_the_data_earns_no_trust():
+    noise = np.random.default_rng(0).normal(size=5000)
+    assert like_coarser_copy(noise.cumsum()) == 1
+    assert like_coarser_copy(np.convolve(noise, np.hanning(12))) == 0
 
 
 def test_the_papers_sizes(hours):

@@ -28,6 +28,13 @@ def test_a_stored_model_gives_its_stored_result(name, tmp_path):
         )
 
 
+@pytest.mark.parametrize(("name", "kind"), [("gat-paper-2", "instant"), ("csdi-2", "mean")])
+def test_a_stored_model_gives_its_stored_result_for_related_columns(name, kind):
+    given = pd.DataFrame({"a": HOURS, "b": HOURS**2}).add(np.arange(60) ** 2 % 7 / 3, axis=0)
+    made = upsample(given, "15min", kind=kind, method=STORED / f"{name}.safetensors")
+    assert_allclose(made, np.loadtxt(STORED / f"{name}.txt"), atol=1e-4)
+
+
 @pytest.mark.parametrize("name", ["auto-1", "unet-1"])
 def test_a_best_guess_of_format_1_is_kept(name, tmp_path):
     """But for the highest and the lowest hours, which now keep to the series' limits."""

@@ -14,6 +14,7 @@ from finestep.resamplers.learning.muon import _orthogonalised
 from finestep.resamplers.learning.windows import over_windows
 from finestep.resamplers.upsamplers.unet import ridge
 from finestep.resamplers.upsamplers.unet.settings import ARCHITECTURES
+from finestep.resamplers.upsamplers.unet.training import held_then_lowered
 
 SMALL = {"window": 8, "width": 8, "layers": 1}
 FAST = {"to": "1us", "kind": "instant"}
@@ -264,3 +265,7 @@ def test_dtw_is_the_textbook_recursion():
         least[i + 1, j + 1] = abs(ours[i] - theirs[j]) + before
     assert dtw(ours, theirs) == pytest.approx(least[-1, -1] / 30)
     assert dtw([0, 1, 0, 0], [0, 0, 1, 0]) == 0
+
+
+def test_the_papers_rate_holds_for_150_of_200_epochs_and_then_falls_to_zero():
+    assert [held_then_lowered(epoch, 200) for epoch in (0, 150, 175, 200)] == [1, 1, 0.5, 0]

@@ -34,7 +34,9 @@ def train_generator(
         for (name, loss, side, rate), n in zip(sides, updates, strict=True)
     ]
     both = nn.ModuleList([adversaries.generator, adversaries.critic])
-    history = train(both, objectives, batches, checks=50, anneal=False, description="Training wgan")
+    history = train(
+        both, objectives, batches, checks=50, schedule=None, description="Training wgan"
+    )
     adversaries.generator.load_state_dict(adversaries.average.module.state_dict())
     return adversaries.generator, history
 

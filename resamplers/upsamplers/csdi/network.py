@@ -4,10 +4,14 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from ...core.task import Array
 from ...learning.attention import Attention, Conv, Residual, sinusoids
+from ...learning.training import as_tensor
+from .conditions import CONDITIONS, Description
+from .settings import NOISE_STEPS, CsdiSettings
+from .sizes import SizeNetwork
 
-NOISE_STEPS = 50
-CONDITIONS = 7  # of each fine value
+_BATCH_VALUES = 4096  # fine values at once, so that a layer stays in the processor's cache
 
 
 class Layer(nn.Module):
@@ -30,16 +34,21 @@ class Layer(nn.Module):
 class Diffusion(nn.Module):
     """Of the detail (batch, fine steps), given conditions (batch, fine steps, CONDITIONS)."""
 
-    def __init__(self, width: int, heads: int, layers: int) -> None:
+    def __init__(self, settings: CsdiSettings) -> None:
         super().__init__()
-        self.width = width
+        self.width = width = settings.width
+        self.sizes = SizeNetwork() if settings.scales_each else None
         self.embed = Conv(1, width, 3)
         self.embed_step = nn.Sequential(nn.Linear(width, width), nn.SiLU())
         self.embed_side = nn.Sequential(
             Conv(CONDITIONS, width, 3), nn.SiLU(), nn.Linear(width, width)
         )
-        self.layers = nn.ModuleList(Layer(width, heads) for _ in range(layers))
+        self.layers = nn.ModuleList(Layer(width, settings.heads) for _ in range(settings.layers))
         self.out = nn.Sequential(nn.SiLU(), nn.Linear(width, width), nn.SiLU(), nn.Linear(width, 1))
+
+    def unit(self, described: Description) -> Array:
+        """(batch, intervals, 1): what a detail of 1 is in the data's own unit."""
+        return described.unit * (1 if self.sizes is None else self.sizes.sizes(described.features))
 
     def loss(self, detail: Tensor, conditions: Tensor, known: Tensor) -> Tensor:
         steps = torch.randint(NOISE_STEPS, (len(detail),))
@@ -49,7 +58,18 @@ class Diffusion(nn.Module):
         errors = velocity - (signal * noise - spread * detail)
         return (errors * known).square().sum() / known.sum()
 
-    def sample(self, noise: Tensor, conditions: Tensor, visits: int) -> Tensor:
+    @torch.no_grad()
+    def draw(self, noise: Array, described: Description, visits: int) -> Array:
+        """The detail that `noise` (batch, intervals, factor) turns into, in the data's unit."""
+        count = max(1, _BATCH_VALUES // noise[0].size)
+        batches = (
+            as_tensor(noise).flatten(1).split(count),
+            as_tensor(described.conditions).split(count),
+        )
+        drawn = [self._sample(*batch, visits) for batch in zip(*batches, strict=True)]
+        return torch.cat(drawn).numpy().reshape(noise.shape) * self.unit(described)
+
+    def _sample(self, noise: Tensor, conditions: Tensor, visits: int) -> Tensor:
         """The deterministic sampler (DDIM), so that the starting noise alone fixes a draw."""
         side, schedule = self._side(conditions), _schedule()
         steps = torch.linspace(NOISE_STEPS - 1, 0, visits).round().long()

@@ -13,6 +13,7 @@ from ...core.task import Array, Task, cut
 from ...learning.checkpoint import Checkpoint
 from ...learning.training import History, Objective, adam, on_best_device, train
 from ...learning.windows import end_to_end, ragged, split_windows, step_size
+from .likeness import like_coarser_copy
 from .losses import feature_matching
 from .networks import Discriminator
 from .recipes import BatchResult, Recipe
@@ -71,7 +72,8 @@ class Trainer(nn.Module):
         if coarser and steps:
             self._phase(0, steps, coarser, checkpoint)
             share = self._share_that_restores(finest)
-        self.generator.trust.fill_(_MOST_TRUST * share**2)
+        likeness = 1.0 if self.recipe.instant else like_coarser_copy(self.values)
+        self.generator.trust.fill_(_MOST_TRUST * likeness * share**2)
 
     @torch.no_grad()
     def _share_that_restores(self, scale: int) -> float:

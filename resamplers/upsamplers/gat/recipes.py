@@ -12,13 +12,10 @@ from ...core.task import Array, Task
 from ...learning.training import as_tensor
 from ...learning.windows import window_scale
 from ..classical import Linear, Spline
+from .likeness import unlike_noise
 from .losses import OF_MEANS, READINGS, input_losses, mean_square
 from .networks import Generator
 from .settings import GatSettings
-
-# The power of second differences over that of first ones is 3 in white noise, and 2 in a random
-# walk. Between these two values the correction fades out. They were set on the validation data.
-_TRUSTED_UP_TO, _NOISE_FROM = 1.5, 2.3
 
 
 @dataclass(frozen=True)
@@ -183,16 +180,8 @@ class Restore(Recipe):
         return correction - (correction[..., :1] if self.instant else correction.mean(-1, True))
 
     def _confidence(self, windows: Array) -> Array | float:
-        """None where means look like noise, as under a device that cycles about once a step.
-
-        Coarser copies average such cycles away, and teach to flatten what should be sharpened.
-        """
-        if self.instant or not self.settings.fade_in_noise:
-            return 1.0
-        scaled = _in_own_range(windows)
-        first, second = (np.nansum(np.diff(scaled, n) ** 2, 1, keepdims=True) for n in (1, 2))
-        ratio = second / (first + 1e-12)
-        return np.interp(ratio, [_TRUSTED_UP_TO, _NOISE_FROM], [1, 0])
+        fades = self.settings.fade_in_noise and not self.instant  # samples are noisy at any step
+        return unlike_noise(_in_own_range(windows)) if fades else 1.0
 
 
 RECIPES = {"paper": Paper, "restore": Restore}

@@ -23,7 +23,7 @@ class UnetSettings(AttentionSettings):
     window: int = 32
     width: int = 16
     architecture: str = choice("dual", ARCHITECTURES)
-    literal: bool = False  # the paper's layers as they are, on the fine steps
+    literal: bool = False  # the paper's layers on the fine steps, its Adam and its schedule
     ripples: int = count(
         0, least=0, most=8
     )  # ever faster sines of each input, which help to learn by heart

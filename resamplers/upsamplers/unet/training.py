@@ -8,8 +8,8 @@ from torch import Tensor
 
 from ...core.errors import InputError
 from ...core.task import Array, Task, cut
-from ...learning.muon import Muon
-from ...learning.training import Objective, adam, as_tensor, on_best_device, seeded, train
+from ...learning.muon import muon
+from ...learning.training import Objective, as_tensor, cosine, on_best_device, seeded, train
 from ...learning.windows import Windows, counted, ragged, step_size
 from .modes import SynthesisMode, spread
 from .predictor import LOOKAHEADS, Predictor
@@ -164,6 +164,7 @@ def train_predictor(predictor: Predictor, task: Task, fine: Array, seed: int) ->
             settings.steps,
             validate,
             checks=_CHECKS,
+            schedule=held_then_lowered if settings.literal else cosine,
             patience=patience if by_stretch and predictor.mode.corrects else None,
             description="Training unet",
             # Windows that overlap the training ones can choose no check, nor can a mean over
@@ -176,14 +177,18 @@ def train_predictor(predictor: Predictor, task: Task, fine: Array, seed: int) ->
         )
 
 
+def held_then_lowered(step: int, steps: int) -> float:
+    """The paper's share of the learning rate: all of it, then less and less in the last quarter."""
+    return min(1.0, 4 * (1 - step / steps))
+
+
 def _optimiser(predictor: Predictor) -> torch.optim.Optimizer:
     """The paper's Adam, or Muon, which gets as far in a fraction of the steps."""
     network, rate = predictor.network, predictor.settings.learning_rate
     if predictor.settings.literal:
-        return adam(network.parameters(), rate)
+        return torch.optim.Adam(network.parameters(), rate, fused=True)
     inner = (m for m in network.backbone.modules() if m is not network.backbone.out)
-    matrices = [layer.weight for layer in inner if isinstance(layer, torch.nn.Linear)]
-    return Muon(network.parameters(), matrices, rate)
+    return muon(network, inner, rate)
 
 
 def _seeing(task: Task, lookahead: int | None) -> Task:
