@@ -13,12 +13,12 @@ from finestep.scenarios.figures import by_day
 from finestep.scenarios.resampling_days import interval, resampled
 from finestep.scenarios.runs import Run
 
-from ..gat.protocol import published
 from .protocol import VERSION
 from .study import Study
 from .tables import StudyTable
 
 SEASONS = ("winter", "spring", "summer", "autumn")
+_PAPERS_TABLE = Path(__file__).parents[1] / "gat" / "published" / "table3.csv"
 Row = dict[str, Any]
 
 
@@ -109,7 +109,7 @@ def _beside_paper(main: pd.DataFrame) -> pd.DataFrame:
     columns = ["rmse_kw", "mae_kw"]
     ours = main.query("period == 'all' and lookahead == 'full' and controller == 'default'")
     ours = ours[ours.method != "truth"].rename(columns=lambda name: name.removeprefix("battery_"))
-    theirs = published("table3").assign(pv="published").replace({"Gauss": "linear"})
+    theirs = pd.read_csv(_PAPERS_TABLE).assign(pv="published").replace({"Gauss": "linear"})
     both = pd.concat([theirs, ours.reindex(columns=theirs.columns)], ignore_index=True)
     linear = both[both.method == "linear"].set_index("pv").loc[both.pv, columns].to_numpy()
     both[["rmse_over_linear", "mae_over_linear"]] = both[columns] / linear
