@@ -47,7 +47,12 @@ def execute(study: Study, paths: Mapping[Run, Path], options: StudyOptions) -> d
 
 
 def _attempt(client: Client, study: Study, paths: Mapping[Run, Path]) -> dict[Run, BaseException]:
-    futures = _submit(client, study, list(paths))
+    futures, preparations = _submit(client, study, list(paths))
+    if count := len(preparations):
+        prepared = as_completed(preparations, client.loop)
+        preparations.clear()  # so that Dask can drop each once its runs are done
+        for _ in track(prepared, "Training and upsampling", count, logged=True):
+            pass  # a failure shows in the runs that wait for it
     errors: dict[Run, BaseException] = {}
     for future in track(
         as_completed(futures, client.loop), "Simulating", len(futures), logged=True
@@ -64,11 +69,17 @@ def _attempt(client: Client, study: Study, paths: Mapping[Run, Path]) -> dict[Ru
     return errors
 
 
-def _submit(client: Client, study: Study, runs: list[Run]) -> dict[Future, Run]:
-    """Runs share their models and their upsampled profiles."""
+def _submit(
+    client: Client, study: Study, runs: list[Run]
+) -> tuple[dict[Future, Run], list[Future]]:
+    """The runs, and what they share: their models, forecasts and upsampled profiles."""
+    preparations: list[Future] = []
 
     def submit(job: Callable[..., Any], *arguments: Any, priority: int = 0) -> Future:
-        return client.submit(_task, software(), job, *arguments, pure=False, priority=priority)
+        future = client.submit(_task, software(), job, *arguments, pure=False, priority=priority)
+        if priority:
+            preparations.append(future)
+        return future
 
     # Unlike scattered data, a task's result comes back after its worker has died.
     cases = {pv: submit(replace, case) for pv, case in study.cases.items()}
@@ -121,7 +132,7 @@ def _submit(client: Client, study: Study, runs: list[Run]) -> dict[Future, Run]:
             upsampled_issues(forecast),
         )
 
-    return {simulated(run): run for run in runs}
+    return {simulated(run): run for run in runs}, preparations
 
 
 def _task(expected: dict[str, str], job: Callable[..., Any], *arguments: Any) -> Any:

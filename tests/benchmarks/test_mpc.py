@@ -141,7 +141,9 @@ def test_only_what_is_asked_runs_and_a_log_sees_it(scheduler, tmp_path, capsys):
         "mpc", None, "standard", tmp_path, start="2016-06-06", days=2, scheduler=scheduler, **asked
     )
     said = capsys.readouterr().err
-    assert re.search(r"3 runs to do: about \d+ min.*Simulating: 3 of 3", said, re.S)
+    assert re.search(
+        r"3 runs to do: about \d+ min.*upsampling: 1 of 1.*Simulating: 3 of 3", said, re.S
+    )
     assert not (tmp_path / "mpc.csv").exists()
     table = read(tmp_path, "mpc_controllers")
     assert (set(table.controller), set(table.forecast)) == ({"rule"}, {"its meter"})
