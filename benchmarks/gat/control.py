@@ -22,8 +22,10 @@ WEEKS = ("2016-04-11", "2016-01-18", "2016-07-18", "2016-10-10")
 def table3(setting: Setting) -> dict[str, pd.DataFrame]:
     """The paper names no objective and no period, so only its ratios can be compared."""
     weeks, days = setting.pick((WEEKS[:1], 1), (WEEKS, 7), (WEEKS, 7))
+    # One model learns from all profiles here, so its first phase needs more steps.
+    longer = setting.pick({}, {"steps": 800, "later_share": 0.25}, {})
     learned: dict[str, dict[str, Any]] = {
-        **{name: paper_recipe(setting) | {"attention": name} for name in ("S+C", "S_C")},
+        **{name: paper_recipe(setting) | longer | {"attention": name} for name in ("S+C", "S_C")},
         "gat": {"steps": 4} if setting.size == "quick" else {},
     }
     cases = [("truth", None, 0), *((name, options, 0) for name, options in STATIC.items())]

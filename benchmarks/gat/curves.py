@@ -13,7 +13,7 @@ from finestep.resamplers.upsamplers.gat import Gat
 from ..parallel import Row
 
 # The column of each curve, and its title.
-_PANELS = {"validation": "generator, held-out coarse data", "discriminator": "discriminator"}
+_PANELS = {"validation": "held-out loss", "discriminator": "discriminator loss"}
 
 
 def curve_rows(model: Model, method: str) -> Iterator[Row]:

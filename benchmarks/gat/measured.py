@@ -85,7 +85,7 @@ def _runs(setting: Setting) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The scores and the loss curves."""
     days = {name: _days(setting, files, step) for name, (_, files, step) in STAND_INS.items()}
     cases = [
-        (setting, name, days[name], seed) for name in days for seed in range(setting.pick(2, 3, 12))
+        (setting, name, days[name], seed) for name in days for seed in range(setting.pick(2, 2, 12))
     ]
     inputs = setting.size.encode() + b"".join(each.truth.tobytes() for each in days.values())
     code = [*Path(resamplers.__file__).parent.rglob("*.*[ys]"), *Path(__file__).parent.glob("*.py")]
@@ -116,7 +116,7 @@ def _run(setting: Setting, data: str, days: DayWindows, seed: int) -> Iterator[R
     rows = [row for name, options in STATIC.items() for row in scored(parts, name, **options)]
     # For this table the paper keeps each phase's best, whatever the phase before has reached.
     options = paper_recipe(setting) | {"window": POINTS, "early_stop": False, "seed": seed}
-    options |= setting.pick({"batch": 2}, {"batch": 8, "steps": 120}, {})  # its windows are long
+    options |= setting.pick({"batch": 2}, {"batch": 8, "steps": 100}, {})  # its windows are long
     for attention in ATTENTIONS:
         with resuming(train, attention=attention, **options) as fitted:
             for phase in (1, 2, 3):

@@ -1,10 +1,20 @@
 """Attention blocks on (batch, time, width)."""
 
 import math
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+
+
+def _taps(values: Tensor, kernel: int) -> Tensor:
+    """Each step's `kernel` neighbours side by side, with zeros past the ends."""
+    if kernel == 1:
+        return values
+    length, half = values.shape[1], kernel // 2
+    padded = functional.pad(values, (0, 0, half, half))
+    return torch.cat([padded[:, i : i + length] for i in range(kernel)], -1)
 
 
 class Conv(nn.Linear):
@@ -15,11 +25,7 @@ class Conv(nn.Linear):
         self.kernel = kernel
 
     def forward(self, values: Tensor) -> Tensor:
-        if self.kernel > 1:
-            length, half = values.shape[1], self.kernel // 2
-            padded = functional.pad(values, (0, 0, half, half))
-            values = torch.cat([padded[:, i : i + length] for i in range(self.kernel)], -1)
-        return super().forward(values)
+        return super().forward(_taps(values, self.kernel))
 
 
 class Attention(nn.Module):
@@ -91,7 +97,7 @@ class Fusion(nn.Module):
         super().__init__()
         narrow = max(width // 2, 2)
         self.reduce = nn.Linear(branches * width, narrow)
-        self.scales = nn.ModuleList(Conv(narrow, narrow, kernel) for kernel in (3, 5, 7))
+        self.scales: Any = nn.ModuleList(Conv(narrow, narrow, kernel) for kernel in (3, 5, 7))
         self.by_time = Conv(2, 1, 7)
         self.by_channel = nn.Sequential(
             nn.Linear(2 * narrow, narrow), nn.ReLU(), nn.Linear(narrow, narrow)
@@ -100,10 +106,20 @@ class Fusion(nn.Module):
 
     def forward(self, *branches: Tensor) -> Tensor:
         merged = self.reduce(torch.cat(branches, -1))
-        scales = torch.stack([scale(merged) for scale in self.scales]).sum(0)
+        scales = self._sum_of_scales(merged)
         times = self.by_time(torch.stack([scales.mean(-1), scales.amax(-1)], -1)).sigmoid()
         channels = self.by_channel(torch.cat([merged.mean(1), merged.amax(1)], -1)).sigmoid()
         return self.restore(times * scales + channels[:, None] * merged)
+
+    def _sum_of_scales(self, merged: Tensor) -> Tensor:
+        """As one convolution with the sum of their kernels, which is quicker."""
+        widest, weights, biases = self.scales[-1], [], []
+        for scale in self.scales:
+            margin = (widest.in_features - scale.in_features) // 2
+            weights.append(functional.pad(scale.weight, (margin, margin)))
+            biases.append(scale.bias)
+        weight, bias = (torch.stack(each).sum(0) for each in (weights, biases))
+        return functional.linear(_taps(merged, widest.kernel), weight, bias)
 
 
 class Residual(nn.Module):

@@ -101,13 +101,13 @@ class Trainer(nn.Module):
             judge = adam(self.discriminator.parameters(), settings.learning_rate)
             objectives.append(Objective("discriminator", self._discriminator_loss, judge))
         steps = max(1, round(steps * share))
-        has_truth = self.recipe.has_truth
+        steps_per_check = 100 if self.recipe.has_truth else 10  # the paper checks every epoch
         return train(
             self,
             objectives,
             steps,
             partial(self._validate, phase, scales),
-            checks=int(np.clip(steps // 100, 2, 100)) if has_truth else min(steps // 10 + 1, 120),
+            checks=int(np.clip(steps // steps_per_check, 2, 100)),
             description=f"Training gat, phase {max(phase, 1)} of {settings.phases}",
             checkpoint=checkpoint,
             stage=phase + 1,
