@@ -1,6 +1,6 @@
 """`csdi`: a conditional diffusion model that learns from fine data, and gives one draw."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any, Self
 
 import numpy as np
@@ -42,7 +42,11 @@ class Csdi(Model):
         self.conversion.check(self.name, step_s, factor, instant)
 
     def common_noise(self, task: Task) -> Noise:
-        return with_common_noise(task, task.factor) if self.settings.shares_noise else task.noise
+        if not self.settings.shares_noise:
+            return task.noise
+        window, wanted = self.settings.window, task.wanted
+        in_windows = range(wanted.start - window, wanted.stop + task.reach(window))
+        return with_common_noise(replace(task, wanted=in_windows), task.factor)
 
     def __call__(self, task: Task) -> Array:
         def beside(start: int, stop: int) -> Array:
@@ -85,13 +89,11 @@ class Csdi(Model):
 
 
 def _noise(task: Task, start: int, stop: int) -> Array:
-    """(series, stop - start, factor). What series share is known for the wanted intervals only."""
+    """(series, stop - start, factor): standard normal numbers, partly shared between series."""
     salt = task.noise.fingerprint(cut(task.values, start - 2, stop))
-    noise = task.noise.normal(task.first + start, stop - start, task.factor, salt)
-    wanted = slice(task.wanted.start - start, task.wanted.stop - start)
-    own, common = task.noise.split_up(noise[:, wanted], task.first + task.wanted.start)
-    noise[:, wanted] = own + common
-    return noise
+    own = task.noise.normal(task.first + start, stop - start, task.factor, salt)
+    kept, common = task.noise.split_up(own, task.first + start)
+    return kept + common
 
 
 def _from_one_size(

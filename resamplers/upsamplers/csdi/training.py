@@ -19,6 +19,8 @@ from .sizes import Gain
 _SIZED_VALUES = 131_072  # fine values that a size is fitted on
 _CHECKED_VALUES = 8192  # and that a check scores
 _SIZE_STEPS = 400
+# Draws that fall shorter than this are of a network that has not learnt, and no gain mends that.
+_LARGEST_GAIN = 1.6
 _LARGEST_DETAIL = 12  # in sizes; beyond it, one outlier would steer a whole batch
 
 
@@ -100,4 +102,7 @@ def _gain(features: Array, detail: Array, drawn: Array, series: Array) -> Gain:
     """
     true_power, drawn_power = ((each**2).mean(-1) for each in (detail, drawn))
     totals = np.bincount(series, true_power + drawn_power)[series]
-    return Gain.fit(features[:, :TRAITS], true_power / totals, drawn_power / totals)
+    true_power, drawn_power = true_power / totals, drawn_power / totals
+    if true_power.sum() > _LARGEST_GAIN**2 * drawn_power.sum():
+        return Gain.constant(1.0)
+    return Gain.fit(features[:, :TRAITS], true_power, drawn_power)

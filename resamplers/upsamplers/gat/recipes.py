@@ -112,10 +112,12 @@ class Paper(Recipe):
         reading = READINGS[self.settings.reading] if self.instant else OF_MEANS
         losses = input_losses(made, real, known, reading)
         if self.settings.judged_at == "fine":
-            return BatchResult(losses, real, *((each * known).flatten(1) for each in (made, start)))
-        whole = self._between_steps(known) > 0.999
-        shown = real[:, :-1], self._between_steps(made), self._between_steps(start)
-        return BatchResult(losses, *(each * whole for each in shown))
+            made, start = ((each * known).flatten(1) for each in (made, start))
+        else:
+            whole = self._between_steps(known) > 0.999
+            made, start = (self._between_steps(each) * whole for each in (made, start))
+            real = real[:, :-1] * whole
+        return BatchResult(losses, real, made, start)
 
     def _between_steps(self, fine: Tensor) -> Tensor:
         """(batch, length - 1): what a coarse clock that is late by some fine steps would record.
