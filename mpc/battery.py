@@ -99,7 +99,7 @@ class BatteryBank:
         power_kw, before_kwh = within(set_kw, -self._power_kw, self._power_kw), self.stored_kwh
         free_kwh = before_kwh + energy_change_kwh(power_kw, self._efficiency, self._step_h)
         self.stored_kwh = within(free_kwh, 0.0, self._capacity_kwh)
-        if (self.stored_kwh != free_kwh).any():
+        if self.stored_kwh.tolist() != free_kwh.tolist():
             return np.asarray(
                 grid_power_kw(self.stored_kwh - before_kwh, self._efficiency, self._step_h)
             )

@@ -1,5 +1,6 @@
 """The receding-horizon battery controller."""
 
+import math
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any
@@ -227,6 +228,6 @@ def _checked(name: str, values: ArrayLike, count: int, each: str) -> Array:
         raise ValueError(f"{name} must be numbers ({error}). Correct it.") from error
     if numbers.shape not in ((), (count,)):
         raise ValueError(f"{name} has {numbers.size} values. Give {count}, one for each {each}.")
-    if not np.isfinite(numbers).all():
+    if not math.isfinite(numbers.sum()):
         raise ValueError(f"{name} holds NaN or infinity. Fill its gaps before planning.")
     return numbers if numbers.ndim else np.full(count, numbers)

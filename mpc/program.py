@@ -30,7 +30,8 @@ class Program:
     later_y: np.ndarray
 
     def evaluate(self, inputs: Mapping[str, Array]) -> tuple[Array, Array, Array]:
-        flat = np.ones(self.vectors.shape[1])
+        flat = np.empty(self.vectors.shape[1])
+        flat[-1] = 1
         for name, slot in self.input_slots.items():
             flat[slot] = inputs[name].ravel("F")
         values = self.vectors @ flat

@@ -139,18 +139,26 @@ class _Exact:
     def __init__(self, program: Program, upper: Array) -> None:
         self._quadratic, self._closed = program.quadratic, np.isfinite(upper)
         self._rows = sparse.vstack([program.rows[self._closed], -program.rows], format="csc")
-        self._settings = clarabel.DefaultSettings()
-        self._settings.verbose, self._settings.max_threads = False, 1
+        self._solvers: dict[bool, clarabel.DefaultSolver] = {}  # by whether they refine
+
+    def _solve(self, linear: Array, sides: Array, refine: bool) -> clarabel.DefaultSolution:
+        if refine in self._solvers:  # setting up anew would add half to the time
+            self._solvers[refine].update(q=linear, b=sides)
+        else:
+            settings = clarabel.DefaultSettings()
+            settings.verbose, settings.max_threads, settings.presolve_enable = False, 1, False
+            settings.iterative_refinement_enable = refine
+            cones = [clarabel.NonnegativeConeT(len(sides))]
+            self._solvers[refine] = clarabel.DefaultSolver(
+                self._quadratic, linear, self._rows, sides, cones, settings
+            )
+        return self._solvers[refine].solve()
 
     def __call__(self, linear: Array, lower: Array, upper: Array) -> Array:
         sides = np.concatenate([upper[self._closed], -lower])
-        cones = [clarabel.NonnegativeConeT(len(sides))]
         # Refining each step's equations takes a third of the time, and is seldom needed.
         for refine in (False, True):
-            self._settings.iterative_refinement_enable = refine
-            result = clarabel.DefaultSolver(
-                self._quadratic, linear, self._rows, sides, cones, self._settings
-            ).solve()
+            result = self._solve(linear, sides, refine)
             # "Almost" is within 1e-4, and is all that a badly scaled problem can reach.
             almost = refine and result.status == clarabel.SolverStatus.AlmostSolved
             if almost or result.status == clarabel.SolverStatus.Solved:

@@ -166,12 +166,17 @@ def _receding(planner: Planner) -> Control:
 
 def _careful_if_needed(free: Planner, careful: Planner, limits: Limits) -> Planner:
     """A plan that keeps the limits anyway is the best one within them, and is found faster."""
+    pressed = False  # the last plan missed the limits, so a free one would too
 
     def plan(now: Observation) -> Array:
-        battery_kw = free(now)
-        return (
-            careful(now) if limits_missed(limits, now.profiles, battery_kw.T).any() else battery_kw
-        )
+        nonlocal pressed
+        if not pressed:
+            battery_kw = free(now)
+            if not limits_missed(limits, now.profiles, battery_kw.T).any():
+                return battery_kw
+        battery_kw = careful(now)
+        pressed = bool(limits_missed(limits, now.profiles, battery_kw.T).any())
+        return battery_kw
 
     return plan
 

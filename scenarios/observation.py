@@ -1,5 +1,6 @@
 """What a controller knows: the site once, and an observation every quarter."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -101,7 +102,8 @@ class ObservedControl:
             with_horizon(case, case.feeder.profiles),
             true_residual_kw(case),
         )
-        self._times, self._weeks, self._peak_kw = list(case.index), week_numbers(case.index), 0.0
+        self._times, self._weeks = list(case.index), week_numbers(case.index).tolist()
+        self._peak_kw = 0.0
         prices = case.price_eur_kwh
         self._prices = None if prices is None else with_horizon(case, prices)
         self._min_kwh, self._top_kwh, self._power_kw = np.array(
@@ -142,7 +144,7 @@ class ObservedControl:
             self._peak_kw,
         )
         power_kw = np.asarray(self._control(observation), float)
-        if power_kw.shape != stored_kwh.shape or not np.isfinite(power_kw).all():
+        if power_kw.shape != stored_kwh.shape or not math.isfinite(power_kw.sum()):
             raise InputError(
                 f"The controller answered {power_kw} at {observation.time}. It must give a finite "
                 f"power for each of the {len(stored_kwh)} batteries."

@@ -37,7 +37,8 @@ def upsampled_profiles(case: Case, run: Run, method: Method, models: Models) -> 
     for fold, model in by_fold.items():
         start, stop = fold or (0, len(index))
         first, last = index[start], index[stop - 1]
-        known = coarse[(coarse.index >= first - _CONTEXT) & (coarse.index <= last + _CONTEXT)]
+        until = last if run.lookahead == "causal" else last + _CONTEXT
+        known = coarse[(coarse.index >= first - _CONTEXT) & (coarse.index <= until)]
         if isinstance(model, UserCode):  # which need not cope with gaps outside the run
             known = known.fillna(0.0)
         fine = _upsampled(known, model, run).tz_convert(index.tz)

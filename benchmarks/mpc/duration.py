@@ -12,9 +12,9 @@ from .study import Study
 _START_S = 10.0  # of the workers
 _RUN_S = 0.2  # to set up a run, store it and score it
 _STEP_MS, _BUS_MS, _PANDAPOWER_MS = 0.06, 0.001, 40.0  # without the controller's own time
-_TRAINING_S = {"gat": 25.0, "unet": 40.0, "csdi": 60.0}  # of one model
-_UPSAMPLING_S = {"csdi": 3.0}  # of a profile's year
-_OTHER_UPSAMPLING_S = 0.15
+_TRAINING_S = {"gat": 27.0, "unet": 21.0, "csdi": 15.0}  # of one model
+_UPSAMPLING_S = {"csdi": 3.5, "gat": 0.9, "unet": 0.6}  # of a profile's year
+_OTHER_UPSAMPLING_S = 0.04
 _YEAR_STEPS = 35_136
 
 
