@@ -14,6 +14,7 @@ from threadpoolctl import threadpool_limits
 from finestep.adapters.grid.reading import read_feeder
 from finestep.resamplers.core import track
 from finestep.scenarios.case import RURAL, Case, rural_case
+from finestep.scenarios.comparison import run_method
 from finestep.scenarios.controllers import default_fleet
 from finestep.scenarios.runs import Run
 from finestep.scenarios.upsampling import upsampled_profiles
@@ -46,15 +47,19 @@ def _year(setting: Setting, study: Study) -> Iterator[Row]:
     stored_kwh = np.array([battery.stored_kwh for battery in batteries])
     stock = partial(stock_loop, StockController(batteries), StockGrid(), stored_kwh, solver="OSQP")
     stock(day[:1])  # compiles it
-    ours, theirs = least_seconds(
+    week = rural_case(days=setting.pick(1, 7, 7))
+    ours, world, theirs = least_seconds(
         lambda: tasks.simulate_run(
             case, run, spans, study.choices, upsampled_profiles(case, run, "auto", {})
         ),
+        lambda: run_method(week, "auto"),
         lambda: stock(day),
-        repeats=2,
+        repeats=3,
     )
     steps = sum(len(span.simulated) for span in spans)
     yield row(f"{steps // 96} days of auto", ours, "cvxpy and runpp", theirs * steps / len(day))
+    name = f"{len(week.quarters) // 96} days of auto in a mosaik world"
+    yield row(name, world, "cvxpy and runpp", theirs * len(week.quarters) / len(day))
 
 
 def _batteries(setting: Setting, study: Study) -> Iterator[Row]:
