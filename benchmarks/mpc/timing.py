@@ -106,4 +106,6 @@ def _quick(setting: Setting, study: Study) -> Iterator[Row]:
             command += ["--grid", grid, "--out", folder, "--data", str(setting.data or folder)]
             return run_process(command)[0].seconds
 
-    yield row(f"--size quick on {_MEDIUM_VOLTAGE}", seconds(_MEDIUM_VOLTAGE), RURAL, seconds(RURAL))
+    yield row(
+        f"the quick size on {_MEDIUM_VOLTAGE}", seconds(_MEDIUM_VOLTAGE), RURAL, seconds(RURAL)
+    )
