@@ -9,13 +9,13 @@ import os
 import shutil
 import subprocess
 import sys
-import venv
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
 ENVIRONMENT = ROOT / ".venv"
 PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
-TORCH = "torch==2.13.0"  # the release that the published figures come from
+RELEASE = (ROOT / ".python-version").read_text(encoding="utf-8").strip()
+TORCH = "torch==2.16.0"
 CPU_INDEX = "https://download.pytorch.org/whl/cpu"
 
 # What each command installs, and what it runs.
@@ -30,41 +30,52 @@ def pip_installs(*arguments: str, quietly: bool = False) -> bool:
     return subprocess.run(command, capture_output=quietly).returncode == 0
 
 
-def install_torch() -> None:
+def prefer_torch_for_cpu() -> None:
     """PyPI's torch for Linux brings gigabytes of CUDA, which only an NVIDIA GPU can use."""
-    if subprocess.run([PYTHON, "-m", "pip", "show", "torch"], capture_output=True).returncode == 0:
+    if sys.platform != "linux" or shutil.which("nvidia-smi"):
         return
-    if sys.platform == "linux" and not shutil.which("nvidia-smi"):
-        # The user's own pip sources come first: behind a mirror they may be the only ones.
-        cpu = ("--no-deps", f"{TORCH}+cpu")
-        found = pip_installs(*cpu, quietly=True) or pip_installs(*cpu, "--index-url", CPU_INDEX)
-    else:
-        found = pip_installs("--no-deps", TORCH)
-    if not found:
-        sys.exit(
-            f"{TORCH} could not be installed: see the message above. Run this again, or first "
-            "install any build yourself (PyPI's for Linux takes several GB):\n"
-            f"  {PYTHON} -m pip install torch"
-        )
+    # The user's own pip sources come first: behind a mirror they may be the only ones.
+    for source in ([], ["--index-url", CPU_INDEX, "--retries", "1"]):
+        if pip_installs("--no-deps", f"{TORCH}+cpu", *source, quietly=True):
+            return
+    print("torch's CPU build is out of reach, so PyPI's is taken. It needs about 5 GB.", flush=True)
+
+
+def interpreter() -> list[str]:
+    """The command for the Python that `.python-version` names, whichever one runs this file."""
+    for command in ([sys.executable], [f"python{RELEASE}"], ["py", f"-{RELEASE}"]):
+        if release_of(command) == RELEASE:
+            return command
+    sys.exit(
+        f"finestep runs on Python {RELEASE}, which was not found. Install it from python.org, "
+        f"or with `uv python install {RELEASE}`, and run this again."
+    )
+
+
+def release_of(command: list[str]) -> str | None:
+    """Such as "3.14", or None if the command is no Python."""
+    if not shutil.which(command[0]):
+        return None
+    question = "import sysconfig; print(sysconfig.get_python_version())"
+    return subprocess.run([*command, "-c", question], capture_output=True, text=True).stdout.strip()
 
 
 def set_up(extras: str) -> None:
-    digest = hashlib.sha256((ROOT / "setup.cfg").read_bytes() + f"{ROOT}{TORCH}{extras}".encode())
+    wanted = f"{ROOT}{RELEASE}{TORCH}{extras}"
+    digest = hashlib.sha256((ROOT / "setup.cfg").read_bytes() + wanted.encode())
     done = ENVIRONMENT / f"installed-{digest.hexdigest()[:16]}"
     if done.exists():
         return
     print(f"Installing finestep into {ENVIRONMENT}. This takes a few minutes, once.", flush=True)
-    # Linked as by `python -m venv`: a copied interpreter may not find its shared library.
-    venv.create(ENVIRONMENT, with_pip=True, symlinks=os.name != "nt")
-    install_torch()
+    if release_of([str(PYTHON)]) != RELEASE or not shutil.which("pip", path=PYTHON.parent):
+        subprocess.run([*interpreter(), "-m", "venv", "--clear", ENVIRONMENT], check=True)
+    prefer_torch_for_cpu()
     if not pip_installs("-e", f"{ROOT}{extras}"):
         sys.exit("The installation failed: see the message above. Run this again to resume it.")
     done.touch()
 
 
 def main() -> int:
-    if sys.version_info < (3, 11):  # noqa: UP036
-        sys.exit("finestep needs Python 3.11 or newer. Run this with one.")
     if len(sys.argv) < 2 or sys.argv[1] not in COMMANDS:
         sys.exit(__doc__)
     extras, arguments = COMMANDS[sys.argv[1]]

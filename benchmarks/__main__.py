@@ -1,6 +1,8 @@
 """`python -m finestep.benchmarks [TABLE]`."""
 
+import json
 import sys
+import time
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Annotated, Any
@@ -11,10 +13,11 @@ from finestep.adapters.faults import plain_errors
 from finestep.adapters.output.folder import prepare_folder
 from finestep.adapters.output.tables import print_table, write_table
 from finestep.resamplers import InputError
-from finestep.resamplers.core import check_choice
+from finestep.resamplers.core import atomic_path, check_choice
 from finestep.scenarios import options
 from finestep.scenarios.case import RURAL
 
+from . import origin
 from .extras import MissingExtraError, naming_extras
 from .setting import SIZES, MissingDataError, Setting, StudyOptions
 
@@ -27,6 +30,7 @@ TABLES = {
     "mpc_speed": "mpc.timing:run",
     "gat1": "gat.measured:table1",
     "gat2": "gat.profiles:table2",
+    "gat2_full": "gat.profiles:table2_full",
     "gat3": "gat.control:table3",
     "gat4": "gat.waveforms:table4",
     "gat5": "gat.measured:table5",
@@ -138,10 +142,21 @@ def main(
 
 def _write(name: str, setting: Setting) -> list[str]:
     """Returns what has failed."""
+    started_at, started_s = origin.commit(), time.perf_counter()
     with naming_extras(f"The table {name}"):
         results = resolve_name(f"finestep.benchmarks.{TABLES[name]}")(setting)
     for stem, result in results.items():
         write_table(result, setting.out / f"{stem}.csv")
+    record = {
+        "commit": started_at,
+        "size": setting.size,
+        "files": [f"{stem}.csv" for stem in results],
+        "minutes": round((time.perf_counter() - started_s) / 60, 1),
+        "machine": origin.machine(),
+        "software": origin.versions(),
+    }
+    with atomic_path(setting.out / f"{name}.origin.json") as scratch:
+        scratch.write_text(json.dumps(record, indent=2) + "\n", encoding="utf-8")
     if (runs := results.get(f"{name}_runs")) is None:
         print_table(results[name], name)
         return []

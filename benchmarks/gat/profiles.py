@@ -1,6 +1,7 @@
 """Table 2: simbench's profiles, from hourly samples to quarters."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import pandas as pd
 
@@ -29,24 +30,40 @@ def profile_days() -> dict[str, dict[str, DayWindows]]:
 
 
 def table2(setting: Setting) -> dict[str, pd.DataFrame]:
-    seeds = range(setting.pick(1, 1, 12))
+    return _tables("gat2", setting, ("S+C", "S_C"), seeds=setting.pick(1, 1, 12))
+
+
+def table2_full(setting: Setting) -> dict[str, pd.DataFrame]:
+    """The paper's best model with the paper's own network and schedule, for one seed."""
+    full = replace(setting, size=setting.pick("quick", "paper", "paper"))
+    return _tables("gat2_full", full, ("S_C",), seeds=1)
+
+
+def _tables(
+    name: str, setting: Setting, attentions: tuple[str, ...], seeds: int
+) -> dict[str, pd.DataFrame]:
     cases = [
-        (setting, name, parts, seed) for name, parts in profile_days().items() for seed in seeds
+        (setting, attentions, data, parts, seed)
+        for data, parts in profile_days().items()
+        for seed in range(seeds)
     ]
     runs, curves = split_off_curves(rows_of(_run, cases, "Training"))
-    write_curves(setting.out / "gat2_curves.png", curves)
+    write_curves(setting.out / f"{name}_curves.png", curves)
     table = beside_published(over_seeds(runs, KEYS), "table2")
-    return {
-        "gat2": table,
-        "gat2_curves": curves,
-        "gat2_means": table.drop(columns="data").groupby(KEYS[1:], sort=False).mean().reset_index(),
-    }
+    means = table.drop(columns="data").groupby(KEYS[1:], sort=False).mean().reset_index()
+    return {name: table, f"{name}_curves": curves, f"{name}_means": means}
 
 
-def _run(setting: Setting, data: str, parts: dict[str, DayWindows], seed: int) -> Iterator[Row]:
+def _run(
+    setting: Setting,
+    attentions: tuple[str, ...],
+    data: str,
+    parts: dict[str, DayWindows],
+    seed: int,
+) -> Iterator[Row]:
     train = parts["train"]
     rows = [row for name, options in STATIC.items() for row in scored(parts, name, **options)]
-    for attention in ("S+C", "S_C"):
+    for attention in attentions:
         options = paper_recipe(setting) | {"window": 25}
         with resuming(train, attention=attention, seed=seed, **options) as fitted:
             for phase, suffix in enumerate((", phase 1", ", phase 2", ""), 1):

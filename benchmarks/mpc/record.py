@@ -1,13 +1,9 @@
 """What a result depends on: versions, seeds and hashes."""
 
 import platform
-import shutil
-import subprocess
 from dataclasses import asdict, is_dataclass
 from functools import cache
 from hashlib import sha256
-from importlib.metadata import version
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -19,13 +15,9 @@ from finestep import mpc, resamplers, scenarios
 from finestep.adapters import grid, simulators
 from finestep.scenarios.runs import Run
 
+from ..origin import commit, versions
 from .protocol import SEEDS, VERSION
 from .study import Study
-
-_PACKAGES = (
-    "finestep", "numpy", "scipy", "pandas", "torch", "cvxpy", "osqp", "daqp", "clarabel",
-    "pandapower", "power-grid-model", "simbench",
-)  # fmt: skip
 
 
 @cache
@@ -38,10 +30,7 @@ def software() -> dict[str, str]:
         paths += sorted([*folder.rglob("*.py"), *folder.rglob("*.safetensors")])
     for path in paths:
         digest.update(path.read_bytes().replace(b"\r\n", b"\n"))
-    # A local part such as torch's "+cpu" names the build, not the release.
-    installed = [name for name in _PACKAGES if name != "torch" or find_spec(name) is not None]
-    versions = {name: version(name).partition("+")[0] for name in installed}
-    return versions | {"code_sha256": digest.hexdigest()}
+    return versions() | {"code_sha256": digest.hexdigest()}
 
 
 def record(study: Study) -> dict[str, Any]:
@@ -51,7 +40,7 @@ def record(study: Study) -> dict[str, Any]:
         "protocol": VERSION,
         "size": study.size,
         "grid": case.grid,
-        "commit": _commit(),
+        "commit": commit(),
         "days": {"main": study.days_in_words(False), "sampled": study.days_in_words(True)},
         "forecast": choices.forecast,
         "tariff": asdict(case.tariff),
@@ -88,15 +77,6 @@ def run_key(run: Run, whole: dict[str, Any]) -> str:
         whole["own_forecasts_sha256"].get(run.forecast),
     ]
     return sha256(orjson.dumps(inputs)).hexdigest()[:24]
-
-
-def _commit() -> str | None:
-    """Of the checkout that finestep runs from, if it is one. "-dirty" marks changed files."""
-    root = Path(mpc.__path__[0]).parent
-    if not ((root / ".git").exists() and shutil.which("git")):
-        return None
-    command = ["git", "-C", str(root), "describe", "--always", "--dirty"]
-    return subprocess.run(command, capture_output=True, text=True).stdout.strip()
 
 
 def _hash(item: Any) -> str:

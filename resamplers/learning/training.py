@@ -183,7 +183,8 @@ class _Run:
         progress = {"stage": stage, "best_score": self.best_score, "history": asdict(self.history)}
         groups = {each.name: optimiser_tensors(each.optimiser) for each in self.objectives}
         groups |= {"now": self.network.state_dict(), "best": self.best}
-        checkpoint.save(progress, groups | {"random": {"state": torch.get_rng_state()}})
+        random = {name: generator.get_state() for name, generator in self._generators().items()}
+        checkpoint.save(progress, groups | {"random": random})
 
     def resume(self, checkpoint: Checkpoint) -> None:
         self.history = History(**checkpoint.progress["history"])
@@ -191,7 +192,16 @@ class _Run:
         self.network.load_state_dict(checkpoint.tensors("now"))
         for objective in self.objectives:
             restore_optimiser(objective.optimiser, checkpoint.tensors(objective.name))
-        torch.set_rng_state(checkpoint.tensors("random")["state"])
+        states = checkpoint.tensors("random")
+        for name, generator in self._generators().items():
+            if name in states:  # a training may move from the CPU to a GPU
+                generator.set_state(states[name])
+
+    @staticmethod
+    def _generators() -> dict[str, torch.Generator]:
+        """Of random numbers. A GPU has its own, which dropout draws from."""
+        gpus = {f"gpu {n}": each for n, each in enumerate(torch.cuda.default_generators)}
+        return {"cpu": torch.default_generator} | gpus
 
 
 def _update(objective: Objective) -> float:
