@@ -6,13 +6,10 @@ from contextlib import suppress
 from hashlib import sha256
 from importlib.metadata import version
 from pathlib import Path
-from typing import TypeVar
 
 from platformdirs import user_cache_path
 
 from finestep.resamplers import InputError
-
-Item = TypeVar("Item")
 
 
 def cache_path(name: str, inputs: bytes, code: Iterable[Path], packages: Iterable[str]) -> Path:
@@ -25,7 +22,7 @@ def cache_path(name: str, inputs: bytes, code: Iterable[Path], packages: Iterabl
     return folder / f"{name}-{digest.hexdigest()[:24]}.safetensors"
 
 
-def cached(
+def cached[Item](
     path: Path,
     make: Callable[[], Item],
     write: Callable[[Item, Path], None],

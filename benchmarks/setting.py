@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeVar
 
 import pandas as pd
 
@@ -11,7 +10,6 @@ from finestep.scenarios.options import CaseOptions
 
 SIZES = ("quick", "standard", "paper")
 PV_FILE, PRICE_FILE = "test/pv_aew_15min", "other/price_de2016_60min"
-Choice = TypeVar("Choice")
 
 
 class MissingDataError(InputError):
@@ -41,7 +39,7 @@ class Setting:
     out: Path
     study: StudyOptions = StudyOptions()
 
-    def pick(self, quick: Choice, standard: Choice, paper: Choice) -> Choice:
+    def pick[Choice](self, quick: Choice, standard: Choice, paper: Choice) -> Choice:
         return (quick, standard, paper)[SIZES.index(self.size)]
 
     def path(self, name: str) -> Path:

@@ -52,15 +52,15 @@ class Case:
         elements = self.feeder.elements
         return bool(elements.profile[elements.is_pv].str.startswith(MEASURED).any())
 
-    def with_battery_size(self, share: float) -> "Case":
+    def with_battery_size(self, share: float) -> Case:
         storage = self.feeder.storage.copy()
         storage[["capacity_kwh", "power_kw", "min_kwh"]] *= share
         return replace(self, feeder=replace(self.feeder, storage=storage))
 
-    def with_note(self, note: str) -> "Case":
+    def with_note(self, note: str) -> Case:
         return replace(self, notes=(*self.notes, note))
 
-    def with_rows(self, rows: slice) -> "Case":
+    def with_rows(self, rows: slice) -> Case:
         """The case of only these rows of the profiles, to be run whole."""
         profiles, prices = self.feeder.profiles.iloc[rows], self.price_eur_kwh
         return replace(

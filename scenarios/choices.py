@@ -32,7 +32,7 @@ class Choices:
         controllers: Sequence[str] = (),
         forecast: str = "perfect",
         variants: Mapping[str, str] | None = None,
-    ) -> "Choices":
+    ) -> Choices:
         """From the options' words. `variants` gives the method behind each further name."""
         known = {name: name for name in METHODS} | dict(variants or {})
         named, own = _loaded("method", own_methods, ["truth", *known])

@@ -25,7 +25,7 @@ class Site:
     feeder: Feeder  # its profiles have names and no rows
 
     @classmethod
-    def of(cls, case: Case) -> "Site":
+    def of(cls, case: Case) -> Site:
         feeder = replace(case.feeder, profiles=case.feeder.profiles.iloc[:0].copy())
         return cls(list(case.batteries.values()), feeder)
 

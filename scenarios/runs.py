@@ -21,7 +21,7 @@ class Run:
     draws: int = 0
     sampled: bool = False  # only the study's sample of weeks
 
-    def changed(self, **fields: object) -> "Run":
+    def changed(self, **fields: object) -> Run:
         """The run with other fields. What has no effect is dropped, so equal runs are one."""
         run = replace(self, **fields)  # type: ignore[arg-type]
         if run.controller in CONTROLLERS and CONTROLLERS[run.controller].knows is not None:
@@ -39,6 +39,6 @@ class Run:
         return self.forecast not in ("perfect", "persistence")
 
     @property
-    def reference(self) -> "Run":
+    def reference(self) -> Run:
         """What its errors are measured against."""
         return self.changed(method="truth", forecast="perfect", measures=False, draws=0)

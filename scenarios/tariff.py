@@ -26,7 +26,7 @@ class Tariff:
     stored_eur_kwh: float = 0.15
 
     @classmethod
-    def parse(cls, text: str) -> "Tariff":
+    def parse(cls, text: str) -> Tariff:
         """From words such as "levies=0.1,feed-in=day-ahead". The rest keeps its default."""
         figures: dict[str, Any] = {}
         for part in filter(None, text.lower().replace("_", "-").replace(" ", "").split(",")):

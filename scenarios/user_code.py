@@ -31,7 +31,7 @@ class UserCode:
     is_code: bool
 
     @classmethod
-    def of(cls, name: str, item: Any, digest: str = "", is_code: bool = True) -> "UserCode":
+    def of(cls, name: str, item: Any, digest: str = "", is_code: bool = True) -> UserCode:
         try:
             return cls(name, cloudpickle.dumps(item), digest, is_code)
         except (TypeError, pickle.PicklingError) as error:

@@ -106,7 +106,7 @@ def _program(words: list[str] | None, module: str | None) -> tuple[str, list[str
     return words[0], words[1:]
 
 
-def _print_links(links: "pd.DataFrame", output: Path) -> None:
+def _print_links(links: pd.DataFrame, output: Path) -> None:
     from ..audit.findings import ERRORS, STEPS
     from ..output.tables import print_table
 

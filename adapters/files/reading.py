@@ -64,7 +64,7 @@ class Reading:
         """The columns of these kinds."""
         return [name for name, kind in self.kinds.items() if kind in kinds]
 
-    def only(self, names: Sequence[str]) -> "Reading":
+    def only(self, names: Sequence[str]) -> Reading:
         """With these columns alone."""
         parts = {name: self.parts[name] for name in names if self.parts}
         kinds = {name: self.kinds[name] for name in names}
@@ -75,7 +75,7 @@ class Reading:
         """One column, on its own rows."""
         return self.parts[name] if self.parts else self.frame[name]
 
-    def with_series(self, changed: Mapping[str, pd.Series]) -> "Reading":
+    def with_series(self, changed: Mapping[str, pd.Series]) -> Reading:
         """With other values for some columns, each on its own rows."""
         if not changed:
             return self
@@ -84,11 +84,11 @@ class Reading:
             frame[name] = own.set_axis(getattr(own.index, "left", own.index))
         return replace(self, frame=frame, parts=self.parts and self.parts | dict(changed))
 
-    def as_log(self) -> "Reading":
+    def as_log(self) -> Reading:
         """With `parts`, so that rows count as they are, whatever their spacing."""
         return replace(self, parts={name: self.series(name) for name in self.kinds})
 
-    def with_labels(self, label: str) -> "Reading":
+    def with_labels(self, label: str) -> Reading:
         """With the same stamps, which are now said to have this label."""
         return replace(self, labels=dict.fromkeys(self.labels, label))
 
@@ -106,9 +106,7 @@ class Reading:
         """Whether `upsample` and `downsample` can take the frame, and give round stamps."""
         return not self.parts and self.centre_ns is None
 
-    def at_step(
-        self, to: str, bounds: Mapping[str, Any] | None = None, **options: Any
-    ) -> "Reading":
+    def at_step(self, to: str, bounds: Mapping[str, Any] | None = None, **options: Any) -> Reading:
         """Through `resample`, with these options. Intervals off the clock get start labels."""
         own = self if self.centre_ns is None else self._as_intervals().with_labels("start")
         groups: list[list[str]] = []  # columns on the same rows go together, as they may interact
@@ -134,7 +132,7 @@ class Reading:
             frame = frame.loc[frame.first_valid_index() : frame.last_valid_index()]
         return own.resampled(frame, to)
 
-    def _as_intervals(self) -> "Reading":
+    def _as_intervals(self) -> Reading:
         """With `parts`, whose intervals state both of their ends."""
         parts, zone = self.as_log().parts, self.frame.index.tz
         for name in self.having("mean", "sum", "step"):
@@ -147,7 +145,7 @@ class Reading:
         """What the library's functions need to know beside the frame."""
         return {"kind": self.kinds, "label": self.labels, "step": str(self.step)}
 
-    def resampled(self, frame: pd.DataFrame, to: str) -> "Reading":
+    def resampled(self, frame: pd.DataFrame, to: str) -> Reading:
         """The reading that holds the library's result. A model may have added columns to it."""
         like = "instant" if self.having("instant") and not self.having("mean", "sum") else "mean"
         kinds = {name: self.kinds.get(name, like) for name in frame}
@@ -164,7 +162,7 @@ class Reading:
             given_step=to,
         )
 
-    def filled(self, bounds: Mapping[str, Any] | None = None, **options: Any) -> "Reading":
+    def filled(self, bounds: Mapping[str, Any] | None = None, **options: Any) -> Reading:
         """Through `fill_gaps`, with these options. A column without any value stays empty."""
         known = self.only(self.frame.columns[self.frame.notna().any()])
         bounds = {name: pair for name, pair in (bounds or {}).items() if name in known.kinds}
@@ -179,7 +177,7 @@ class Reading:
             return self.frame
         return self.frame.reindex(to_index(stamps, index.tz).rename(index.name))
 
-    def differences(self, fill: bool = True) -> "Reading":
+    def differences(self, fill: bool = True) -> Reading:
         """With a meter's readings replaced by the use in each interval. A reset leaves a gap.
 
         Unless `fill` is False, the use between two readings is shared out over a gap between them.
@@ -213,7 +211,7 @@ class Reading:
             frame = frame.iloc[1:] if set(self.labels.values()) == {"end"} else frame.iloc[:-1]
         return replace(counting, frame=frame, kinds=kinds, labels=labels, centre_ns=None)
 
-    def relabelled(self, label: str) -> "Reading":
+    def relabelled(self, label: str) -> Reading:
         """With every interval stamped as `label` says. Samples stay in place."""
         if self.parts:
             return self._as_intervals().with_labels(label)

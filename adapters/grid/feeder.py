@@ -22,9 +22,7 @@ class Feeder:
     profiles: pd.DataFrame  # by quarter, one column each
     storage: pd.DataFrame  # of STORAGE; these follow no profile. `min_kwh` may be NaN
 
-    def with_elements(
-        self, elements: pd.DataFrame, profiles: pd.DataFrame | None = None
-    ) -> "Feeder":
+    def with_elements(self, elements: pd.DataFrame, profiles: pd.DataFrame | None = None) -> Feeder:
         """This feeder with other elements, and with only the profiles that they follow."""
         known = self.profiles if profiles is None else self.profiles.join(profiles)
         elements = elements[ELEMENTS].reset_index(drop=True)

@@ -44,7 +44,7 @@ class Network:
     sources: Array  # (sources, 3): node, voltage in pu, angle in radians
 
     @classmethod
-    def of(cls, net: Any) -> "Network":
+    def of(cls, net: Any) -> Network:
         """The lines, transformers and switches of a pandapower net. Its loads are not taken."""
         import pandapower
         from pandapower.pypower import idx_brch as branch
@@ -91,7 +91,7 @@ class Network:
             np.c_[node_of_bus[grids.bus], grids.vm_pu, np.radians(grids.va_degree)],
         )
 
-    def power_flow(self) -> "FastFlow":
+    def power_flow(self) -> FastFlow:
         return FastFlow(self)
 
 

@@ -20,7 +20,7 @@ class WholeNet:
     buses: Array
     reason: str  # why the fast power flow will not do
 
-    def power_flow(self) -> "PandapowerFlow":
+    def power_flow(self) -> PandapowerFlow:
         import pandapower
 
         return PandapowerFlow(pandapower.from_json_string(self.json))

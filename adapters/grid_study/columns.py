@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -19,7 +19,7 @@ from ..grid.profiles import Key, peak
 from .options import MW_PER_UNIT, Options, Tell, duration
 from .parts import names_of
 
-Profiles: TypeAlias = str | os.PathLike[str] | pd.DataFrame | Reading
+type Profiles = str | os.PathLike[str] | pd.DataFrame | Reading
 Element = tuple[str, int]  # ("load", 3)
 
 _UNIT = re.compile(r"(?P<prefix>[km]?)(?P<base>w|var)(?P<hours>h?)")

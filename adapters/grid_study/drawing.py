@@ -56,7 +56,7 @@ class Drawing:
     model: RepeatedRealistic = field(default_factory=RepeatedRealistic)
 
     @classmethod
-    def of(cls, powers: pd.DataFrame, coarse: pd.DataFrame, step: pd.Timedelta) -> "Drawing":
+    def of(cls, powers: pd.DataFrame, coarse: pd.DataFrame, step: pd.Timedelta) -> Drawing:
         """For the `coarse` profiles that `powers` follow."""
         values, number = coarse.to_numpy().T, {name: n for n, name in enumerate(coarse)}
         limits = headroom_of(powers, coarse).reset_index(drop=True)

@@ -7,7 +7,7 @@ from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager
 from copy import copy
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from joblib import cpu_count
 from joblib.externals.loky import ProcessPoolExecutor
@@ -15,8 +15,7 @@ from threadpoolctl import threadpool_limits
 
 from finestep.resamplers import InputError
 
-Result = TypeVar("Result")
-Task = Callable[[int], Result]
+type Task[Result] = Callable[[int], Result]
 
 _DIED = "A worker died during a draw. Check its memory, or give fewer `workers`."
 # The limit on threads belongs to the process, so a worker with several threads uses only one.
@@ -25,7 +24,7 @@ _task_of_process: list[Task[Any]] = []  # it stays there, as it is quicker from 
 
 
 @contextmanager
-def results_of(
+def results_of[Result](
     task: Task[Result], count: int, workers: int | None, scheduler: str | None
 ) -> Iterator[Iterator[Result]]:
     """Yield `task(0)` to `task(count - 1)` in order. Only a few are made ahead of their turn."""
@@ -40,7 +39,9 @@ def results_of(
 
 
 @contextmanager
-def _in_processes(task: Task[Result], count: int, processes: int) -> Iterator[Iterator[Result]]:
+def _in_processes[Result](
+    task: Task[Result], count: int, processes: int
+) -> Iterator[Iterator[Result]]:
     # Unlike the standard library's pool, this one does not run the user's script again.
     pool = ProcessPoolExecutor(processes, initializer=_keep, initargs=(task,))
     try:
@@ -52,7 +53,9 @@ def _in_processes(task: Task[Result], count: int, processes: int) -> Iterator[It
 
 
 @contextmanager
-def _on_cluster(task: Task[Result], count: int, scheduler: str) -> Iterator[Iterator[Result]]:
+def _on_cluster[Result](
+    task: Task[Result], count: int, scheduler: str
+) -> Iterator[Iterator[Result]]:
     try:
         from distributed import KilledWorker
 
@@ -93,6 +96,6 @@ def _run_kept(number: int) -> Any:
     return _alone(_task_of_process[0], number)
 
 
-def _alone(task: Task[Result], number: int) -> Result:
+def _alone[Result](task: Task[Result], number: int) -> Result:
     with _ONE_AT_A_TIME, threadpool_limits(1):  # the same numbers on any machine
         return task(number)

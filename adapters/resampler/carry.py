@@ -32,14 +32,14 @@ class Carry:
     count: float
 
     @classmethod
-    def opened(cls, series: int) -> "Carry":
+    def opened(cls, series: int) -> Carry:
         zeros, unknown = np.zeros(series), np.full(series, np.nan)
         pairs = np.zeros((series, 2))
         return cls(
             zeros, zeros, unknown, pairs, unknown, unknown, np.zeros((series, 2, 2)), pairs, 0
         )
 
-    def after(self, true: Array) -> "Carry":
+    def after(self, true: Array) -> Carry:
         """The running interval has ended, and its value was `true`. A gap teaches nothing."""
         surprise = true - self.newest
         pulls = np.where(np.isnan(surprise)[:, None], 0, self.pulls)
@@ -54,7 +54,7 @@ class Carry:
             count=_MEMORY * self.count + 1,
         )
 
-    def guessing(self, newest: Array, low: Array, high: Array) -> "Carry":
+    def guessing(self, newest: Array, low: Array, high: Array) -> Carry:
         """An interval begins with the value `newest`. What is `sent` stays within the limits."""
         pulls = np.nan_to_num(np.column_stack([self.last, self.level]) - newest[:, None])
         ridge = _PRIOR_INTERVALS * np.trace(self.gram, axis1=1, axis2=2) / max(self.count, 1)

@@ -44,7 +44,7 @@ class Inbox:
         try:
             values = np.array([sum(held.values()) for held in self._held], float)
             plain = values.ndim == 1 and np.abs(values).max() < LARGEST
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             plain = False
         counts = set(map(len, self._held))
         if not (

@@ -64,7 +64,7 @@ class Timing:
     @classmethod
     def of(
         cls, from_step: Any, to_step: Any, tick_s: float, start: str | None, early: bool
-    ) -> "Timing":
+    ) -> Timing:
         steps = [
             int(s) if isinstance(s, float) and s.is_integer() else s for s in (from_step, to_step)
         ]

@@ -27,7 +27,7 @@ _IN_THIS_PROCESS = {"python": "finestep.adapters:Resampler"}
 
 
 def connect(
-    world: "mosaik.World | mosaik.AsyncWorld",
+    world: mosaik.World | mosaik.AsyncWorld,
     source: Entities,
     destination: Entities,
     *attrs: str | tuple[str, str],

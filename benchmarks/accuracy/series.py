@@ -61,15 +61,15 @@ class ScoredSeries:
     coarse: pd.Series
     truth: pd.Series  # on the index that upsampling gives
     to: str
-    earlier: "ScoredSeries | None" = None
+    earlier: ScoredSeries | None = None
 
     @classmethod
-    def of(cls, measured: pd.Series, step: str, to: str) -> "ScoredSeries":
+    def of(cls, measured: pd.Series, step: str, to: str) -> ScoredSeries:
         fine = downsample(measured, to)
         coarse = downsample(fine, step)
         return cls(coarse, fine.reindex(upsample(coarse, to, method="hold").index), to)
 
-    def second_half(self) -> "ScoredSeries":
+    def second_half(self) -> ScoredSeries:
         """The later half to score, with the `earlier` one to learn from."""
         half = len(self.coarse) // 2
         cut = half * self.factor

@@ -36,12 +36,12 @@ class DayWindows:
     fine_step: pd.Timedelta
 
     @classmethod
-    def of(cls, series: pd.Series, factor: int, coarse_points: int) -> "DayWindows":
+    def of(cls, series: pd.Series, factor: int, coarse_points: int) -> DayWindows:
         points = (coarse_points - 1) * factor + 1
         windows = series.to_numpy()[: len(series) // points * points].reshape(-1, points)
         return cls(windows[~np.isnan(windows).any(1)], factor, series.index[1] - series.index[0])
 
-    def split(self, train_share: float, order: Array | None = None) -> dict[str, "DayWindows"]:
+    def split(self, train_share: float, order: Array | None = None) -> dict[str, DayWindows]:
         """Both shares are rounded down, as in the paper, so a last window may be left over."""
         windows = self.truth if order is None else self.truth[order]
         train, test = (int(len(windows) * share) for share in (train_share, 1 - train_share))

@@ -35,7 +35,7 @@ class Summary:
     notice: str
 
     @classmethod
-    def of(cls, scores: Scores, definitions: Mapping[str, StudyTable], tables: Tables) -> "Summary":
+    def of(cls, scores: Scores, definitions: Mapping[str, StudyTable], tables: Tables) -> Summary:
         study = scores.study
         caption = (
             f"Grid {study.first_case.grid} with {PV_NAMES[next(iter(study.cases))]}, "

@@ -36,7 +36,7 @@ class Study:
     notes: list[str]  # what is skipped, replaced, added or slow
 
     @classmethod
-    def of(cls, setting: Setting) -> "Study":
+    def of(cls, setting: Setting) -> Study:
         options = setting.study
         # Every ratio is over linear's or over hold's.
         names = ["hold", "linear", *listed(options.methods or METHODS)]

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache, partial
 from itertools import count
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -32,7 +32,6 @@ from .inputs import (
 )
 from .timing import TENTH, Cost, Row, allocated_mb, compared, least_seconds
 
-Frame: TypeAlias = pd.DataFrame
 Shape = tuple[int, int]  # hours and series
 Costs = dict[tuple[str, str], Cost]  # by case or peer, and size
 _MANY = (HUNDRED, THOUSAND)
@@ -46,7 +45,9 @@ class Way:
     """One way of doing a job."""
 
     run: Callable[[Any], object]
-    prepare: Callable[[Frame], Any] = Frame.copy  # from the hours to what `run` takes; not timed
+    prepare: Callable[[pd.DataFrame], Any] = (
+        pd.DataFrame.copy
+    )  # from the hours to what `run` takes; not timed
     without: tuple[str, ...] = ()  # the sizes that are left out
     untraced: tuple[str, ...] = ()  # those whose memory would take too long to measure
 
@@ -58,7 +59,7 @@ class LibraryCase:
     many_hours: int = WEEK_H  # the span of each of many series
 
 
-def _scipy(hours: Frame, noise: float = 0) -> Frame:
+def _scipy(hours: pd.DataFrame, noise: float = 0) -> pd.DataFrame:
     """The cubic spline through the cumulative energy, for all columns at once."""
     energy = np.pad(hours.to_numpy().cumsum(0), [(1, 0), (0, 0)])
     spline = CubicSpline(np.arange(len(energy)), energy)
@@ -66,16 +67,16 @@ def _scipy(hours: Frame, noise: float = 0) -> Frame:
     if noise:
         draw = np.random.default_rng(0).normal(0, noise, (len(hours), 4, hours.shape[1]))
         fine += (draw - draw.mean(1, keepdims=True)).reshape(fine.shape)
-    return Frame(
+    return pd.DataFrame(
         fine, pd.date_range(hours.index[0], periods=len(fine), freq="15min"), hours.columns
     )
 
 
-def _with_guide(hours: Frame) -> tuple[Frame, Frame]:
+def _with_guide(hours: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     return hours, quarters(hours.iloc[:, :1] ** 1.2)
 
 
-def _chow_lin(hours: Frame, guide: Frame | None = None) -> object:
+def _chow_lin(hours: pd.DataFrame, guide: pd.DataFrame | None = None) -> object:
     indicator = None if guide is None else guide.to_numpy().reshape(-1, 4)
     return peers.disaggregate(hours.to_numpy()[:, 0], 4, "chow-lin", indicator)
 
@@ -89,7 +90,7 @@ PEERS = {
     "pandas linear": Way(lambda hours: hours.resample("15min").interpolate()),
     "pandas cubic": Way(lambda hours: hours.resample("15min").interpolate("cubic")),
     "pandas mean": Way(lambda fine: fine.resample("1h").mean(), quarters),
-    "pandas interpolate": Way(Frame.interpolate, with_gaps),
+    "pandas interpolate": Way(pd.DataFrame.interpolate, with_gaps),
     "pandas shift": Way(lambda gappy: gappy.fillna(gappy.shift(24)), with_gaps),
     "SciPy": Way(_scipy),
     "SciPy plus noise": Way(partial(_scipy, noise=0.1)),

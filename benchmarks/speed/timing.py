@@ -7,13 +7,12 @@ import tracemalloc
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
 Row = dict[str, Any]
 Job = Callable[[], object]
-Key = TypeVar("Key", bound=Hashable)
 
 TENTH = "a tenth"  # what a row of growth is held against
 
@@ -66,7 +65,7 @@ def allocated_mb(job: Job) -> float:
         tracemalloc.stop()
 
 
-def least_costs(
+def least_costs[Key: Hashable](
     commands: Mapping[Key, Sequence[str]], repeats: int, enough_s: float
 ) -> dict[Key, Cost]:
     """The least time and the least peak memory of whole processes, which run in turn."""

@@ -44,7 +44,7 @@ class Records:
     @classmethod
     def of(
         cls, waves: Array, factor: int, adc: Adc, locked: bool, rng: np.random.Generator
-    ) -> "Records":
+    ) -> Records:
         """One for each wave. If the ADC is `locked` to the switching, it has five phases."""
         starts = rng.integers(POINTS, size=len(waves))
         starts -= starts % (POINTS // SAMPLES) * locked

@@ -1,6 +1,6 @@
 """Guides and measured fine values, laid beside the data that they belong to."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import pandas as pd
 
@@ -10,7 +10,7 @@ from ..timeseries.frames import Table
 from ..timeseries.split import Split
 from .downsample import downsample
 
-Guides: TypeAlias = pd.Series | pd.DataFrame | None
+type Guides = pd.Series | pd.DataFrame | None
 
 
 def gather_guides(guides: Guides, split: Split) -> Array:

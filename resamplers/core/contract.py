@@ -24,15 +24,15 @@ class Rules:
     seen_until: int = 0
 
     @classmethod
-    def unbounded(cls, kind: str, series: int, conserve: bool = True) -> "Rules":
+    def unbounded(cls, kind: str, series: int, conserve: bool = True) -> Rules:
         return cls(kind, np.tile([-np.inf, np.inf], (series, 1)), conserve)
 
-    def select(self, rows: slice) -> "Rules":
+    def select(self, rows: slice) -> Rules:
         seen = None if self.seen is None else self.seen[:, rows]
         initial = None if self.initial is None else self.initial[rows]
         return replace(self, bounds=self.bounds[rows], initial=initial, seen=seen)
 
-    def having_seen(self, values: Array, until: int) -> "Rules":
+    def having_seen(self, values: Array, until: int) -> Rules:
         """Remember the extremes of `values[:, :until]`, so that nobody reads those again."""
         until = min(until, values.shape[1])
         if until <= self.seen_until:

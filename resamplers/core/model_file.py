@@ -51,7 +51,7 @@ class SavedModel:
             ) from error
 
     @classmethod
-    def read(cls, path: str | os.PathLike[str]) -> "SavedModel":
+    def read(cls, path: str | os.PathLike[str]) -> SavedModel:
         """A file of this format or of an earlier one. Nothing in it is executed."""
         if not Path(path).is_file():
             raise InputError(f"There is no model file {path}. Give a path that model.save() wrote.")
@@ -73,7 +73,7 @@ class SavedModel:
     @classmethod
     def _checked(
         cls, version: int, metadata: dict[str, str], tensors: dict[str, Array]
-    ) -> "SavedModel":
+    ) -> SavedModel:
         if metadata.pop("sha256", None) != _checksum(metadata, tensors):
             raise ValueError("its checksum is wrong")
         settings = json.loads(metadata["settings"])

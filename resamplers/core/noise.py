@@ -36,7 +36,7 @@ class Noise:
     @classmethod
     def keyed(
         cls, seeds: Sequence[object], names: Sequence[object], groups: Sequence[object]
-    ) -> "Noise":
+    ) -> Noise:
         """Key each series by its seed, and by its group or else its name.
 
         A group of None leaves it to the values how much a series shares, and False says nothing.
@@ -49,7 +49,7 @@ class Noise:
         digests = b"".join(blake2b(text.encode(), digest_size=8).digest() for text in texts)
         return cls(np.frombuffer(digests, "<u8"), grouped, np.array([g is None for g in groups]))
 
-    def select(self, rows: Any) -> "Noise":
+    def select(self, rows: Any) -> Noise:
         """The noise of some of the series."""
         common = self.common and replace(self.common, loadings=self.common.loadings[rows])
         return Noise(self.keys[rows], self.grouped[rows], self.sharing[rows], common)

@@ -4,13 +4,11 @@ import sys
 import time
 from collections.abc import Iterable, Iterator
 from datetime import timedelta
-from typing import TypeVar
 
-Item = TypeVar("Item")
 _LOG_EVERY_S = 60.0
 
 
-def track(
+def track[Item](
     items: Iterable[Item], description: str, total: int, show: bool = True, logged: bool = False
 ) -> Iterable[Item]:
     """A bar on a terminal. Elsewhere there is nothing, unless the work is `logged`."""
@@ -23,7 +21,7 @@ def track(
     )
 
 
-def _logging(items: Iterable[Item], description: str, total: int) -> Iterator[Item]:
+def _logging[Item](items: Iterable[Item], description: str, total: int) -> Iterator[Item]:
     """A line after each tenth of the items, and after any other that ends a silent minute."""
     started = last_line = time.monotonic()
     for done, item in enumerate(items, 1):

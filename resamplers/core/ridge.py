@@ -18,11 +18,11 @@ class FoldSums:
     moments: Array  # (folds, terms, outputs)
 
     @classmethod
-    def empty(cls, terms: int, outputs: int) -> "FoldSums":
+    def empty(cls, terms: int, outputs: int) -> FoldSums:
         return cls(np.zeros((FOLDS, terms, terms)), np.zeros((FOLDS, terms, outputs)))
 
     @classmethod
-    def of(cls, terms: Array, targets: Array, folds: Array) -> "FoldSums":
+    def of(cls, terms: Array, targets: Array, folds: Array) -> FoldSums:
         """From `terms` (examples, terms), `targets` (examples, outputs) and each one's fold."""
         sums = cls.empty(terms.shape[1], targets.shape[1])
         for fold in range(FOLDS):

@@ -19,7 +19,7 @@ class DayGrid:
     first_weekday: int = 0  # of row 0; Monday is 0
 
     @classmethod
-    def clocks(cls, table: Table) -> list["DayGrid"]:
+    def clocks(cls, table: Table) -> list[DayGrid]:
         """The table on the local clock, which people follow, and on the sun's, if that differs."""
         size, step = len(table.stamps), table.step
         wall = nanoseconds(to_index(table.stamps, table.zone).tz_localize(None))
@@ -36,7 +36,7 @@ class DayGrid:
         return [cls(cells, slots, first_weekday) for cells in clocks]
 
     @classmethod
-    def best(cls, clocks: list["DayGrid"], values: Array) -> "DayGrid":
+    def best(cls, clocks: list[DayGrid], values: Array) -> DayGrid:
         """The clock on which the weeks before and after a clock change are most alike."""
         if len(clocks) == 1:
             return clocks[0]

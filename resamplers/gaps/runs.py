@@ -17,14 +17,14 @@ class Runs:
     size: int
 
     @classmethod
-    def of(cls, mask: Array) -> "Runs":
+    def of(cls, mask: Array) -> Runs:
         edges = np.flatnonzero(np.diff(mask, prepend=False, append=False))
         return cls(edges[::2], edges[1::2], len(mask))
 
     def __len__(self) -> int:
         return len(self.start)
 
-    def select(self, which: Array | slice) -> "Runs":
+    def select(self, which: Array | slice) -> Runs:
         return Runs(self.start[which], self.stop[which], self.size)
 
     @cached_property

@@ -94,7 +94,7 @@ class Windows:
     length: int
 
     @classmethod
-    def of(cls, values: Array, length: int) -> "Windows":
+    def of(cls, values: Array, length: int) -> Windows:
         """Those that have no gap and are not flat."""
         steps = np.diff(values)
         usable = (counted(np.isnan(steps), length - 1) == 0) & (counted(steps != 0, length - 1) > 0)

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from datetime import timedelta, tzinfo
 from functools import lru_cache
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -18,7 +17,7 @@ MAX_VALUES = 600_000_000  # a year of 1,000 series by the minute is 527 million
 MAX_FACTOR = 100_000  # a day in seconds is 86,400
 UNITS_NS = {"h": 3600 * 10**9, "min": 60 * 10**9, "s": 10**9, "ms": 10**6, "us": 1000, "ns": 1}
 
-StepLike: TypeAlias = str | timedelta | np.timedelta64 | offsets.BaseOffset
+type StepLike = str | timedelta | np.timedelta64 | offsets.BaseOffset
 _MONTHS = {offsets.MonthBegin: 1, offsets.QuarterBegin: 3, offsets.YearBegin: 12}
 _DAYS = {offsets.Day: 1, offsets.Week: 7}
 _offset_of_text = lru_cache(to_offset)  # parsing takes a tenth of a short call
@@ -33,7 +32,7 @@ class Step:
     months: int = 0
 
     @classmethod
-    def parse(cls, step: "StepLike | Step", what: str = "step") -> "Step":
+    def parse(cls, step: StepLike | Step, what: str = "step") -> Step:
         if isinstance(step, Step):
             return step
         advice = f'Give {what} as a positive duration such as "15min", "1h" or "1D", or as "MS".'
@@ -51,7 +50,7 @@ class Step:
         return parsed
 
     @classmethod
-    def _of_offset(cls, offset: offsets.BaseOffset) -> "Step":
+    def _of_offset(cls, offset: offsets.BaseOffset) -> Step:
         if months := offset.n * _MONTHS.get(type(offset), 0):
             return cls(months * 30 * DAY_NS, months=months)
         if days := offset.n * _DAYS.get(type(offset), 0):

@@ -30,7 +30,7 @@ class Table:
     zone: tzinfo | None
 
     @classmethod
-    def of(cls, data: Any, step: StepLike | Step | None = None, what: str = "data") -> "Table":
+    def of(cls, data: Any, step: StepLike | Step | None = None, what: str = "data") -> Table:
         names = names_of(data, what)
         found, stamps, rows = place(data.index, step)
         if step is None and len(rows) < len(stamps):

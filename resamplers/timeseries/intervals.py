@@ -32,7 +32,7 @@ class Intervals:
         values: Array,
         zone: tzinfo | None,
         unit_ns: int | None = None,
-    ) -> "Intervals":
+    ) -> Intervals:
         """From intervals in any order. With `unit_ns` the values are totals, and else means.
 
         An interval may lie within another, which then keeps what is left of its total.
@@ -90,7 +90,7 @@ class Intervals:
     def when(self, stamp: int) -> pd.Timestamp:
         return pd.Timestamp(stamp, tz=self.zone)
 
-    def cut(self, grid: Array) -> "Pieces":
+    def cut(self, grid: Array) -> Pieces:
         """Cut at the edges `grid`, which span these intervals."""
         at = np.searchsorted(self.edges, grid)
         new = self.edges.take(at, mode="clip") != grid

@@ -38,7 +38,7 @@ class Rows:
     @classmethod
     def of(
         cls, index: pd.Index, step: StepLike | None, kinds: Collection[str], longest_ns: int | None
-    ) -> "Rows":
+    ) -> Rows:
         """From the data's index, the user's `step` if any, and the kinds of its columns."""
         if isinstance(index, pd.IntervalIndex):
             return cls._of_intervals(index, kinds)
@@ -56,7 +56,7 @@ class Rows:
         return cls(index, found, steps, None, longest_ns, bool(holds))
 
     @classmethod
-    def _of_intervals(cls, index: pd.IntervalIndex, kinds: Collection[str]) -> "Rows":
+    def _of_intervals(cls, index: pd.IntervalIndex, kinds: Collection[str]) -> Rows:
         if not isinstance(index.left, pd.DatetimeIndex) or index.empty or index.hasnans:
             raise InputError("The IntervalIndex needs a time at both ends of every interval.")
         if sampled := set(kinds).intersection(SAMPLED):

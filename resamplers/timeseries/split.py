@@ -29,7 +29,7 @@ class Split:
     factor: int
 
     @classmethod
-    def of(cls, table: Table, columns: Columns, to: Step) -> "Split":
+    def of(cls, table: Table, columns: Columns, to: Step) -> Split:
         check_meters(table, columns)
         step = _common_step(table.step, to)
         edges = table.edges(columns.own_label)

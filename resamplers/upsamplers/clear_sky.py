@@ -35,7 +35,7 @@ class WithClearSky(Model):
     def __init__(self, model: Model | type[Model], location: Location) -> None:
         try:
             latitude, longitude = map(float, location)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             latitude = longitude = np.nan
         if not (abs(latitude) <= 90 and abs(longitude) <= 180):
             raise InputError(

@@ -98,7 +98,7 @@ def _plain(cells: pa.Array) -> Array | None:
         cells = pc.if_else(known, cells, None)
     try:
         return cells.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
-    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+    except pa.ArrowInvalid, pa.ArrowNotImplementedError:
         return None
 
 

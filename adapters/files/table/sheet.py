@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from itertools import pairwise
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -16,7 +15,7 @@ from finestep.resamplers.core import Array
 
 from .spelling import as_strings, categories
 
-Where: TypeAlias = Mapping[str, str | Sequence[str]]
+type Where = Mapping[str, str | Sequence[str]]
 
 
 @dataclass(frozen=True)
@@ -31,7 +30,7 @@ class Sheet:
     keys: Sequence[str] = ()  # the columns that tell its series apart, where the format names them
 
     @classmethod
-    def of_arrow(cls, table: pa.Table) -> "Sheet":
+    def of_arrow(cls, table: pa.Table) -> Sheet:
         """Stamps and numbers keep their type, and all else becomes text."""
         typed = (pa.types.is_timestamp, pa.types.is_floating, pa.types.is_integer)
         cells = [column.combine_chunks() for column in table.columns]
@@ -46,12 +45,12 @@ class Sheet:
         first_line: int = 1,
         titles: Sequence[list[str]] = (),
         keys: Sequence[str] = (),
-    ) -> "Sheet":
+    ) -> Sheet:
         """From the columns that another library has read."""
         sheet = cls.of_arrow(pa.Table.from_pandas(frame, preserve_index=False))
         return replace(sheet, lines=sheet.lines + first_line - 1, titles=list(titles), keys=keys)
 
-    def take(self, rows: Array) -> "Sheet":
+    def take(self, rows: Array) -> Sheet:
         cells = {name: column.take(rows) for name, column in self.cells.items()}
         return replace(self, cells=cells, lines=self.lines[rows])
 
@@ -59,7 +58,7 @@ class Sheet:
         cell = quote(as_strings(self.cells[name].take([row]))[0].as_py())
         return InputError(f"Line {self.lines[row]}: {cell} in column {quote(name)} {what}")
 
-    def where(self, wanted: Where) -> "Sheet":
+    def where(self, wanted: Where) -> Sheet:
         """The rows that have one of the wanted texts in every named column."""
         keep = np.ones(len(self.lines), bool)
         for column, texts in wanted.items():

@@ -2,7 +2,6 @@
 
 import re
 from datetime import timedelta, timezone, tzinfo
-from typing import TypeAlias
 
 import pandas as pd
 
@@ -11,7 +10,7 @@ from finestep.resamplers import InputError
 from ..table.sheet import title_lines
 from .dates import HOUR_NS, NAT
 
-Zone: TypeAlias = str | tzinfo
+type Zone = str | tzinfo
 
 # Left out are those with several meanings: IST is India, Ireland and Israel.
 _OFFSETS_H = {
@@ -66,7 +65,7 @@ def parse_zone(zone: Zone) -> Zone:
 def _exists(name: str) -> bool:
     try:
         return pd.DatetimeIndex([], tz=name).tz is not None
-    except (KeyError, ValueError, OSError):
+    except KeyError, ValueError, OSError:
         return False
 
 

@@ -47,7 +47,7 @@ class WganSettings(Settings):
             )
 
     @classmethod
-    def of(cls, step_s: float, options: dict[str, Any]) -> "WganSettings":
+    def of(cls, step_s: float, options: dict[str, Any]) -> WganSettings:
         """The lengths that the options leave open follow from the data's step."""
         day = max(round(86_400 / step_s), 1)
         period = day if day >= 4 else 7 * day

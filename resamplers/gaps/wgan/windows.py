@@ -26,7 +26,7 @@ class Levels:
     span: float  # negative where generation is negative
 
     @classmethod
-    def of(cls, series: GappySeries) -> "Levels":
+    def of(cls, series: GappySeries) -> Levels:
         known = series.values[~np.isnan(series.values)]
         low, high = np.quantile(known, [0, 0.995] if known.max() >= -known.min() else [1, 0.005])
         span = high - low or np.ptp(known) or 1.0
@@ -40,7 +40,9 @@ class TrainingWindows:
     def __init__(self, all_series: list[GappySeries], options: WganSettings) -> None:
         offsets = np.cumsum([0, *(len(series.values) for series in all_series)])
         starts = [_starts(series, options) for series in all_series]
-        self.starts = torch.tensor(np.concatenate([*map(np.add, starts, offsets)]))
+        self.starts = torch.tensor(
+            np.concatenate([*map(np.add, starts, offsets[:-1], strict=True)])
+        )
         if len(self.starts) < FEWEST_WINDOWS * options.period // options.stride:
             days = (
                 (options.window + FEWEST_WINDOWS * options.period) * all_series[0].step_s / 86_400

@@ -42,7 +42,7 @@ class GatSettings(AttentionSettings):
         }
 
     @classmethod
-    def of(cls, preset: str = "default", **options: Any) -> "GatSettings":
+    def of(cls, preset: str = "default", **options: Any) -> GatSettings:
         check_choice("preset", preset, PRESETS)
         by_recipe = _PAPER_RECIPE if (PRESETS[preset] | options).get("recipe") == "paper" else {}
         return cls.from_options(by_recipe | PRESETS[preset] | options)

@@ -51,7 +51,7 @@ class Calibration:
         }
 
     @classmethod
-    def restore(cls, settings: dict[str, Any], coefficients: Any) -> "Calibration":
+    def restore(cls, settings: dict[str, Any], coefficients: Any) -> Calibration:
         high, low = map(bool, settings.get("has_ratings", (False, False)))  # not in format 1
         conversion = Conversion(**settings["purpose"])
         return cls(conversion, coefficients, float(settings["roughness"]), (high, low))

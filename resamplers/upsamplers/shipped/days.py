@@ -85,7 +85,7 @@ class Usual:
     weekly: Array  # a week away
 
     @classmethod
-    def of(cls, task: Task, start: int, stop: int) -> "Usual":
+    def of(cls, task: Task, start: int, stop: int) -> Usual:
         empty = np.full_like(cut(task.values, start, stop), np.nan)
         highest, lowest = empty.copy("K"), empty.copy("K")
         by_distance: dict[int, list[Array]] = {1: [], DAYS: []}

@@ -40,7 +40,7 @@ class UnetSettings(AttentionSettings):
         }
 
     @classmethod
-    def of(cls, mode: str, factor: int, preset: str = "default", **options: Any) -> "UnetSettings":
+    def of(cls, mode: str, factor: int, preset: str = "default", **options: Any) -> UnetSettings:
         presets = {
             "default": _BY_MODE[mode],
             "paper": _PAPER | {"window": max(PAPER_LENGTH // factor // 2 * 2, 4)},
