@@ -17,6 +17,7 @@ from ..setting import Setting
 from .corpus import Corpus
 from .examples import RUN, Examples, Slot, of_intervals, of_ranges, posed
 from .losses import Batch, Weights, draw_loss, guess_loss, guide_loss, range_loss
+from .pruning import pruned
 
 _CONTEXT = 64  # numbers that all draws of an interval share
 
@@ -53,6 +54,7 @@ STAGES = {
 }
 
 SAMPLES = {"ranges": 6000, "intervals": 9000, "guided": 2000}
+_PRUNING_SAMPLES = 500
 
 
 def train_all(setting: Setting, seed: int) -> dict[str, Array]:
@@ -75,7 +77,17 @@ def train_all(setting: Setting, seed: int) -> dict[str, Array]:
         weights |= own
         arrays |= {key: value.numpy() for key, value in own.items()}
         print(f"{name}: training loss {loss:.4f}", flush=True)
-    return arrays
+    return without_dead_units(arrays, corpus, seed, share)
+
+
+def without_dead_units(
+    arrays: dict[str, Array], corpus: Corpus, seed: int, share: float = 1
+) -> dict[str, Array]:
+    """Judged on fresh examples of the corpus."""
+    rng = np.random.default_rng([seed, len(SAMPLES)])
+    tasks = posed(corpus, rng, max(4, round(_PRUNING_SAMPLES * share)), guided=False)
+    pairs = np.concatenate([slot["features"] for slot in of_intervals(tasks, rng, arrays).values()])
+    return pruned(arrays, pairs.reshape(-1, pairs.shape[-1]), rng)
 
 
 def learn(

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from finestep.resamplers.upsamplers.shipped import (
+    LATENT,
     PROPOSALS,
     QUANTILES,
     Shapes,
@@ -19,6 +20,7 @@ from finestep.resamplers.upsamplers.shipped import (
     polynomials,
     shapes_of,
     share_that_fits,
+    texture,
     weigh,
     within,
 )
@@ -92,9 +94,9 @@ def _draws(weights: Weights, batch: Batch, slot: Slot) -> Tensor:
     context = gated(weights, "draw", _columns(batch["features"])).repeat(1, DRAWS)
     noise = torch.randn(DRAWS * len(batch["scale"]), 3, noise_width(slot[0]))
     left_edge = noise[:, :-1, slot[0]].flatten()
-    detail = draw_detail(
-        weights, context, _shapes(slot), seen, switch, _columns(noise[:, 1:]), left_edge
-    )
+    noise = _columns(noise[:, 1:])
+    settings = texture(weights, context, noise[-LATENT:])
+    detail = draw_detail(settings, _shapes(slot), seen, switch, noise, left_edge)
     detail = best + detail * scale
     peaks = torch.stack([detail.amax(0), -detail.amin(0)])
     room, hard = for_each_draw(batch["draw_room"]), for_each_draw(batch["hard"])

@@ -178,8 +178,10 @@ def _with_ratings(rules: Rules, task: Task) -> Rules:
     if rules.kind != "mean" or not rules.conserve or task.lookahead is not None:
         return rules
     lowest, highest = np.fmin.reduce(task.values, axis=1), np.fmax.reduce(task.values, axis=1)
+    if not (both_ways := swings(lowest, highest)).any():
+        return rules
     limits = rules.bounds.copy()
-    for row in np.flatnonzero(swings(lowest, highest) & np.isinf(limits).all(axis=1)):
+    for row in np.flatnonzero(both_ways & np.isinf(limits).all(axis=1)):
         if rests_on_limits(task.values[row, ~np.isnan(task.values[row])]):
             rating = max(highest[row], -lowest[row])
             limits[row] = -rating, rating

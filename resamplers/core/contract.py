@@ -107,7 +107,8 @@ def enforce(fine: Array, task: Task, rules: Rules) -> Array:
     if instant and task.lookahead != 0:
         end = task.around(0, 1)[:, 1:]
     low, high = _limits(task, rules, start, end)
-    fine[np.isnan(start + end)] = np.nan
+    if (missing := np.isnan(start + end)).any():
+        fine[missing] = np.nan
     if rules.conserve and not instant:
         flat = project(fine.reshape(-1, task.factor), start.ravel(), low.ravel(), high.ravel())
         return flat.reshape(fine.shape)
@@ -143,7 +144,8 @@ def _answer(model: Model, task: Task) -> Array:
             f"{model.name!r} gave an array of shape {fine.shape}. Make it return (series, "
             f"intervals, factor) for `task.present`, which is {wanted} here."
         )
-    if (lost := ~np.isfinite(row_means(fine.reshape(-1, task.factor)))).any():
+    if not np.isfinite(fine).all():
+        lost = ~np.isfinite(row_means(fine.reshape(-1, task.factor)))
         needed = task.around(0, task.reach(1) if task.instant else 0)
         known = ~np.isnan(task.present + needed[:, -len(task.wanted) :])
         if (lost & known.ravel()).any():

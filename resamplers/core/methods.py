@@ -61,6 +61,7 @@ _WRONG_JOB = {
     FILL_GAPS: "upsamples and cannot fill gaps. Give it to upsample, or fit a gap model without "
     '`to`, as in fit("wgan", data).',
 }
+_imported = cache(resolve_name)
 _UNUSABLE = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError, RuntimeError)
 
 
@@ -75,7 +76,7 @@ def method_class(name: str, job: str = UPSAMPLE) -> type[Model]:
             f"{name!r} needs PyTorch, which is not installed. Install finestep's extra for it, "
             "with pip install \".[torch]\" in its folder, or use 'auto', which needs none."
         )
-    return resolve_name(f"finestep.resamplers.{entry.home}")
+    return _imported(f"finestep.resamplers.{entry.home}")
 
 
 def load(path: str | os.PathLike[str]) -> Model:

@@ -73,39 +73,39 @@ class Noise:
         positions = np.arange(first, first + count, dtype=np.int64).view(np.uint64)
         states = _mix(_mix(self.keys[:, None] + positions * _GOLDEN) ^ np.asarray(salt, np.uint64))
         flat, pairs = states.reshape(-1), (width + 1) // 2
-        numbers = np.empty((len(flat), 2 * pairs), np.float32)
-        rows = _CHUNK // pairs + 1
-        for at in range(0, len(flat), rows):
-            _box_muller(flat[at : at + rows], numbers[at : at + rows])
-        return numbers.reshape(*states.shape, 2 * pairs)[..., :width]
+        numbers = np.empty((2 * pairs, len(flat)), np.float32)
+        size = _CHUNK // pairs + 1
+        for at in range(0, len(flat), size):
+            _box_muller(flat[at : at + size], numbers[:, at : at + size])
+        return numbers[:width].T.reshape(*states.shape, width)
 
     def fingerprint(self, values: NDArray[Any]) -> NDArray[Any]:
         """A salt for each of `values[:, 2:]`, from its last two changes.
 
         It tells series apart that come under one name, and is the same in any unit.
         """
-        change = np.nan_to_num(np.diff(values))
-        size = np.abs(change[:, 1:]) + np.abs(change[:, :-1])
+        change = np.fmax(np.abs(np.diff(values)), 0)  # 0 at a gap
+        size = change[:, 1:] + change[:, :-1]
         # Changes at the level of rounding would differ from unit to unit.
-        real = size > 1e-9 * np.abs(np.nan_to_num(values[:, 2:]))
-        share = np.divide(np.abs(change[:, 1:]), size, out=np.zeros_like(size), where=real)
+        real = size > 1e-9 * np.fmax(np.abs(values[:, 2:]), 0)
+        share = np.divide(change[:, 1:], size, out=np.zeros_like(size), where=real)
         levels = (share * _FINGERPRINT_LEVELS + 0.4321).astype(np.uint64)
         levels[self.grouped] = 0
         return levels
 
 
 def _box_muller(states: NDArray[Any], numbers: NDArray[Any]) -> None:
-    """Fill each row of `numbers` with standard normal ones that follow from its state."""
-    pairs = numbers.shape[1] // 2
-    bits = _mix(states[:, None] + np.arange(1, pairs + 1, dtype=np.uint64) * _GOLDEN)
+    """Fill each column of `numbers` with standard normal ones that follow from its state."""
+    pairs = len(numbers) // 2
+    bits = _mix(states + np.arange(1, pairs + 1, dtype=np.uint64)[:, None] * _GOLDEN)
     radius, angle = (
         ((half.astype(np.uint32) >> 9).view(np.int32).astype(np.float32) + 0.5) * 2.0**-23
         for half in (bits, bits >> 32)
     )
     radius = np.sqrt(-2 * np.log(radius))
     angle *= np.float32(2 * np.pi)
-    np.multiply(radius, np.cos(angle), out=numbers[:, :pairs])
-    np.multiply(radius, np.sin(angle), out=numbers[:, pairs:])
+    np.multiply(radius, np.cos(angle), out=numbers[:pairs])
+    np.multiply(radius, np.sin(angle), out=numbers[pairs:])
 
 
 def _mix(state: NDArray[Any]) -> NDArray[Any]:

@@ -1,10 +1,13 @@
 """Energy and bounds: what each interval's fine values may be, and the nearest ones that are."""
 
+from typing import Literal
+
 import numpy as np
 
 from .task import Array
 
 SWING = 0.01  # of the peak, on each side, before a series counts as one of both signs
+_FEW_PARTS = 15
 
 
 def swings(lowest: Array, highest: Array) -> Array:
@@ -22,24 +25,41 @@ def sign_limits(start: Array, end: Array, applies: Array | bool = True) -> tuple
 
 def project(fine: Array, means: Array, low: Array, high: Array) -> Array:
     """Move each row of `fine` the least distance to its mean, within its limits. In place."""
-    parts = fine.shape[1]
     shift = means - row_means(fine)
     shift[np.abs(shift) <= 1e-14 * np.abs(means)] = 0  # so that an exact zero stays one
-    fine += shift[:, None]
-    pinned = (means <= low) | (means >= high)
-    fine[pinned] = means[pinned, None]
-    outside = ((fine < low[:, None]) | (fine > high[:, None])).ravel()
-    rows = np.flatnonzero(np.bincount(np.flatnonzero(outside) // parts))
-    if rows.size:
+    if shifted := shift.any():
+        add_to_parts(fine, shift)
+    if (pinned := np.flatnonzero((means <= low) | (means >= high))).size:
+        fine[pinned] = means[pinned, None]
+    order = _quickest_order(fine.shape[1])
+    outside = np.less(fine.T, low, order=order) | np.greater(fine.T, high, order=order)
+    if (rows := np.flatnonzero(outside.any(0))).size:
         fine[rows] = _water_fill(fine[rows], means[rows], low[rows, None], high[rows, None])
-    # Next to a far larger neighbour, rounding alone can be more than 1e-9 of an interval.
+    if shifted or rows.size:
+        _undo_rounding(fine, means, low, high)
+    return fine
+
+
+def _undo_rounding(fine: Array, means: Array, low: Array, high: Array) -> None:
+    """Next to a far larger neighbour, rounding alone can be more than 1e-9 of an interval."""
     rows = np.flatnonzero(np.abs(row_means(fine) - means) > 1e-11 * np.abs(means))
     rows = rows[(low[rows] >= 0) | (high[rows] <= 0)]
     if rows.size:
         shares = np.abs(fine[rows]) + np.finfo(float).tiny
         rescaled = shares / row_means(shares)[:, None] * means[rows, None]
         fine[rows] = rescaled.clip(low[rows, None], high[rows, None])
+
+
+def add_to_parts(fine: Array, values: Array) -> Array:
+    """Add each interval's value to all its parts, which are the last axis of `fine`. In place."""
+    by_part = fine.transpose(-1, *range(fine.ndim - 1))
+    np.add(by_part, values, out=by_part, order=_quickest_order(len(by_part)))
     return fine
+
+
+def _quickest_order(parts: int) -> Literal["C", "K"]:
+    """numpy is slow along a short axis, so with few parts it is told to go part by part."""
+    return "C" if parts <= _FEW_PARTS else "K"
 
 
 def row_means(values: Array) -> Array:

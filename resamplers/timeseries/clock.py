@@ -76,9 +76,9 @@ class Step:
 
     def stamps(self, origin: int, start: int, stop: int, zone: tzinfo | None) -> Array:
         """The stamps from `start` up to `stop` steps after `origin`."""
-        counts = np.arange(start, stop)
         if self.fixed:
-            return np.add(np.multiply(counts, self.ns, out=counts), origin, out=counts)
+            return np.arange(origin + start * self.ns, origin + stop * self.ns, self.ns, np.int64)
+        counts = np.arange(start, stop)
         wall = to_index(np.array([origin]), zone).tz_localize(None)[0]
         if self.months:
             moved = pd.DatetimeIndex([wall + pd.DateOffset(months=self.months * n) for n in counts])
@@ -105,7 +105,7 @@ class Step:
         count = -((origin - last) // self.ns)
         check_size(count, f"this span at a step of {self}")
         stamps = self.stamps(origin, 0, count + 1 + (0 if self.fixed else 2 + count // 10), zone)
-        return stamps[: np.searchsorted(stamps, last) + 1]
+        return stamps if self.fixed else stamps[: np.searchsorted(stamps, last) + 1]
 
 
 def nanoseconds(index: pd.DatetimeIndex) -> Array:
@@ -130,8 +130,11 @@ def place(index: pd.Index, step: StepLike | Step | None) -> tuple[Step, Array, A
     check_order(index)
     own = nanoseconds(index)
     found = infer_step(index) if step is None else Step.parse(step)
-    if step is None and found.fixed and index.freq is None and (np.diff(own) % found.ns).any():
-        _refuse_off_step(index, (own - own[0]) % found.ns > 0, found)
+    if step is None and found.fixed:
+        if index.freq is not None:  # pandas has checked it
+            return found, own, np.arange(len(own))
+        if (np.diff(own) % found.ns).any():
+            _refuse_off_step(index, (own - own[0]) % found.ns > 0, found)
     stamps = found.cover(int(own[0]), int(own[-1]), index.tz)
     if np.array_equal(stamps, own):
         return found, stamps, np.arange(len(own))

@@ -72,7 +72,21 @@ def names_of(data: Any, what: str = "data") -> list[Hashable]:
 
 def numbers_of(data: pd.Series | pd.DataFrame, names: Sequence[Hashable]) -> Array:
     """The values as (series, rows). Text and infinities are refused."""
-    frame = data.to_frame() if isinstance(data, pd.Series) else data
+    values = data.to_numpy()
+    if values.dtype.kind not in "fiub":
+        _refuse_text(pd.DataFrame(data), names)
+        values = pd.DataFrame(data).to_numpy(float, na_value=np.nan)
+    values = _by_series(values.astype(float, copy=False).reshape(len(data), len(names)))
+    if np.fmax.reduce(values, None) > LARGEST or np.fmin.reduce(values, None) < -LARGEST:
+        column, row = np.argwhere(np.abs(values) > LARGEST)[0]
+        raise InputError(
+            f"{title(names[column])} is {values[column, row]} at {data.index[row]}, which is "
+            "infinite or no real reading. Correct it, or make it NaN."
+        )
+    return values
+
+
+def _refuse_text(frame: pd.DataFrame, names: Sequence[Hashable]) -> None:
     for column, dtype in enumerate(frame.dtypes.tolist()):
         if dtype.kind not in "fiub":
             cells = frame.iloc[:, column].astype(object)
@@ -82,14 +96,6 @@ def numbers_of(data: pd.Series | pd.DataFrame, names: Sequence[Hashable]) -> Arr
                     f"{title(names[column])} has the text {bad.iloc[0]!r} at {bad.index[0]}, not "
                     "a number. Correct it, make it NaN, or leave the column out."
                 )
-    values = _by_series(frame.to_numpy(float, na_value=np.nan))
-    if np.fmax.reduce(values, None) > LARGEST or np.fmin.reduce(values, None) < -LARGEST:
-        column, row = np.argwhere(np.abs(values) > LARGEST)[0]
-        raise InputError(
-            f"{title(names[column])} is {values[column, row]} at {frame.index[row]}, which is "
-            "infinite or no real reading. Correct it, or make it NaN."
-        )
-    return values
 
 
 def _by_series(rows: Array) -> Array:

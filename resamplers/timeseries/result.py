@@ -1,5 +1,6 @@
 """From fine arrays back to pandas: on the clock at the wanted step, stamped and joined."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import tzinfo
@@ -36,7 +37,7 @@ def assemble(like: Data, pieces: Sequence[Piece], step: Step) -> Data:
                 piece.values
             )
     given = like.index
-    fits_unit = not (np.r_[step.ns, stamps[:1]] % UNITS_NS[given.unit]).any()
+    fits_unit = math.gcd(step.ns, *stamps[:1].tolist()) % UNITS_NS[given.unit] == 0
     unit = given.unit if fits_unit else "ns"
     # Columns of logs may span different times, with none between them.
     unbroken = len(stamps) and round((stamps[-1] - stamps[0]) / step.ns) == len(stamps) - 1

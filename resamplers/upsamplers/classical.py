@@ -62,4 +62,6 @@ def spline_stencil(before: int, after: int, factor: int, instant: bool) -> Array
     parts = np.arange(factor + 1) / factor
     if instant:
         return krige_samples(lambda lag: lag**3, edges[:-1], parts[:-1], trend=True)
-    return krige_means(lambda lag: -(lag**3), edges, parts)
+    weights = krige_means(lambda lag: -(lag**3), edges, parts)
+    # Only its own value may make an interval's mean. Solving leaves that a little off.
+    return weights + (np.eye(len(weights))[before] - weights.mean(1))[:, None]

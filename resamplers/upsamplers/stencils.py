@@ -1,10 +1,12 @@
 """Linear methods: each fine value is a weighted sum of the coarse values around it."""
 
+from collections import Counter
 from collections.abc import Callable
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
+from numpy.lib.stride_tricks import as_strided
 
+from ..core.projection import add_to_parts
 from ..core.task import Array, Task
 
 # (neighbours before, neighbours after, factor, instant) -> weights (before + 1 + after, factor).
@@ -12,31 +14,84 @@ from ..core.task import Array, Task
 Stencil = Callable[[int, int, int, bool], Array]
 Kernel = Callable[[Array], Array]
 
+_VALUES_PER_ROW = 48  # of the matrix product; with fewer, copying its input takes most of the time
+
 
 def apply_stencil(task: Task, stencil: Stencil, width: int) -> Array:
     """Apply `stencil` to up to `width` neighbours on each side, stopping at gaps and ends."""
-    ahead = task.reach(width)
-    centre = task.present
-    around = task.around(width, ahead)
-    # Differences from the centre keep a constant exactly constant.
-    # Neighbour by neighbour in memory, the subtraction runs along whole series.
-    neighbours = sliding_window_view(around, centre.shape[1], axis=1).swapaxes(0, 1)
-    offsets = np.subtract(neighbours, centre, order="C").reshape(-1, centre.size).T
-    fine = offsets @ stencil(width, ahead, task.factor, task.instant)
+    count, ahead = len(task.wanted), task.reach(width)
+    centre, around = task.present, task.around(width, ahead)
+    # Working on changes keeps a constant exactly constant.
+    changes = around[:, 1:] - around[:, :-1]
+    missing = np.isnan(changes)
+    changes[missing] = 0
+    weights = _on_changes(stencil(width, ahead, task.factor, task.instant), width)
+    fine = add_to_parts(_moving_sums(changes, weights), centre)
 
-    short = np.flatnonzero(np.isnan(fine[:, 0]) & ~np.isnan(centre).ravel())
-    known = ~np.isnan(offsets[short])
+    # Near a gap or an end, an interval has fewer neighbours, and so another stencil.
+    near_gap = _any_in_window(missing, width + ahead) & ~np.isnan(centre)
+    series, intervals = np.divmod(np.flatnonzero(near_gap), count)
+    if len(series):
+        windows = around[series[:, None], intervals[:, None] + np.arange(width + 1 + ahead)]
+        fine[series, intervals] = _with_fewer_neighbours(windows, width, stencil, task)
+    return fine
+
+
+def _on_changes(weights: Array, before: int) -> Array:
+    """The weights that the changes between neighbours have in a departure from the centre."""
+    earlier, later = weights[:before], weights[:before:-1]
+    return np.concatenate([-earlier.cumsum(0), later.cumsum(0)[::-1]])
+
+
+def _moving_sums(values: Array, weights: Array) -> Array:
+    """(series, windows, factor): each window of `values` times `weights` (window, factor).
+
+    Neighbouring windows overlap, so a group of them is one row against a band matrix.
+    """
+    length, factor = weights.shape
+    count = values.shape[1] - length + 1
+    group = max(1, min(_VALUES_PER_ROW // factor, count // _VALUES_PER_ROW))
+    band = np.zeros((group + length - 1, group, factor))
+    shifts = np.arange(group)[:, None]
+    band[shifts + np.arange(length), shifts] = weights
+    groups = -(-count // group)
+    padded = np.zeros((len(values), groups * group + length - 1))
+    padded[:, : values.shape[1]] = values
+    by_series, by_value = padded.strides
+    rows = as_strided(
+        padded, (len(values), groups, len(band)), (by_series, group * by_value, by_value)
+    )
+    sums = np.ascontiguousarray(rows).reshape(-1, len(band)) @ band.reshape(len(band), -1)
+    return np.ascontiguousarray(sums.reshape(len(values), -1, factor)[:, :count])
+
+
+def _any_in_window(flags: Array, length: int) -> Array:
+    """Whether any of `length` flags is set, from each place on. Each round doubles the reach."""
+    reach = 1
+    while shift := min(reach, length - reach):
+        flags = flags[:, shift:] | flags[:, :-shift]
+        reach += shift
+    return flags
+
+
+def _with_fewer_neighbours(windows: Array, width: int, stencil: Stencil, task: Task) -> Array:
+    """The fine values of the middle of each window, from its neighbours up to the nearest NaN."""
+    known = ~np.isnan(windows)
     before = np.logical_and.accumulate(known[:, width::-1], axis=1).sum(1) - 1
     after = np.logical_and.accumulate(known[:, width:], axis=1).sum(1) - 1
+    # Sorted by their stencil, the windows that share one are a slice.
     shapes = before * (width + 1) + after
-    for shape in set(shapes.tolist()):
+    order = shapes.argsort()
+    centre = windows[:, width, None]
+    offsets, departures = (windows - centre)[order], np.empty((len(windows), task.factor))
+    start = 0
+    for shape, same in Counter(shapes[order].tolist()).items():
         left, right = divmod(shape, width + 1)
-        rows = short[shapes == shape]
+        rows = slice(start, start + same)
         weights = stencil(left, right, task.factor, task.instant)
-        fine[rows] = offsets[rows, width - left : width + 1 + right] @ weights
-    fine = fine.reshape(*centre.shape, task.factor)
-    fine += np.repeat(centre[..., None], task.factor, axis=2)
-    return fine
+        offsets[rows, width - left : width + 1 + right].dot(weights, out=departures[rows])
+        start += same
+    return centre + departures[order.argsort()]
 
 
 def krige_samples(kernel: Kernel, known: Array, wanted: Array, trend: bool = False) -> Array:

@@ -31,7 +31,7 @@ class Description:
 @np.errstate(invalid="ignore")
 def surroundings(task: Task, start: int, stop: int) -> Array:
     """(series, stop - start, TRAITS + 7): what `describe` needs from beyond a window."""
-    usual = days.Usual.of(task, start - 1, stop + 1)
+    usual = days.Usual(task, start - 1, stop + 1)
     envelope_steps = np.diff(usual.highest)
     count = days.period(task.step_s)
     angle = 2 * np.pi * ((task.first + np.arange(start, stop)) % (count or 1)) / (count or 1)

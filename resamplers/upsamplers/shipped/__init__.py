@@ -6,9 +6,10 @@ from .features import baseline, describe
 from .guidance import PROPOSALS, propose, weigh
 from .limits import LEAST_MARGIN, QUANTILES, find_limits, share_that_fits, within
 from .model import WEIGHTS_PATH, Auto, Realistic
-from .network import SHAPES, gated, guess, polynomials
+from .network import HIDDEN_LAYERS, SHAPES, gated, guess, polynomials, texture
 
 __all__ = [
+    "HIDDEN_LAYERS",
     "LATENT",
     "LEAST_MARGIN",
     "PROPOSALS",
@@ -32,6 +33,7 @@ __all__ = [
     "shapes_of",
     "share_that_fits",
     "switched",
+    "texture",
     "weigh",
     "within",
 ]

@@ -5,7 +5,8 @@ Fixed blocks make a stream and a batch agree, and let a stream work each block o
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import cached_property, reduce
 
 import numpy as np
 
@@ -68,35 +69,48 @@ def nearby(task: Task) -> Task:
 
 def other_days(task: Task, values: Array, start: int, stop: int) -> Iterator[tuple[int, Array]]:
     """The same intervals on each visible day around, with its distance in days."""
-    if count := period(task.step_s):
-        for day in range(-DAYS, DAYS + 1 if task.lookahead is None else 0):
-            if day and -stop < day * count < values.shape[1] - start:  # within the series
-                yield abs(day), cut(values, start + day * count, stop + day * count)
+    count, ahead = period(task.step_s), DAYS if task.lookahead is None else 0
+    within_series = range(1 - stop, values.shape[1] - start)
+    shifts = [
+        d * count for d in range(-DAYS, ahead + 1) if d * count and d * count in within_series
+    ]
+    if shifts:
+        padded = cut(values, start + shifts[0], stop + shifts[-1])
+        for shift in shifts:
+            yield abs(shift) // count, padded[:, shift - shifts[0] :][:, : stop - start]
 
 
-@dataclass(frozen=True)
 class Usual:
-    """What the same intervals were on other days; NaN where none is known."""
+    """What the intervals from `start` to `stop` were on other days; NaN where none is known."""
 
-    mean: Array
-    highest: Array
-    lowest: Array
-    nearest: Array  # a day away
-    weekly: Array  # a week away
+    def __init__(self, task: Task, start: int, stop: int) -> None:
+        self._days = list(other_days(task, task.values, start, stop))
+        self._unknown = np.full_like(cut(task.values, start, stop), np.nan)
 
-    @classmethod
-    def of(cls, task: Task, start: int, stop: int) -> Usual:
-        empty = np.full_like(cut(task.values, start, stop), np.nan)
-        highest, lowest = empty.copy("K"), empty.copy("K")
-        by_distance: dict[int, list[Array]] = {1: [], DAYS: []}
-        days = []
-        for distance, values in other_days(task, task.values, start, stop):
-            np.fmax(highest, values, out=highest)
-            np.fmin(lowest, values, out=lowest)
-            days.append(values)
-            by_distance.get(distance, []).append(values)
-        nearest, weekly = (known_mean(each or [empty]) for each in by_distance.values())
-        return cls(known_mean(days or [empty]), highest, lowest, nearest, weekly)
+    @cached_property
+    def mean(self) -> Array:
+        return known_mean(self._at(*range(1, DAYS + 1)))
+
+    @cached_property
+    def nearest(self) -> Array:
+        """The mean of the days a day away."""
+        return known_mean(self._at(1))
+
+    @cached_property
+    def weekly(self) -> Array:
+        """The mean of the days a week away."""
+        return known_mean(self._at(DAYS))
+
+    @cached_property
+    def highest(self) -> Array:
+        return reduce(np.fmax, self._at(*range(1, DAYS + 1)))
+
+    @cached_property
+    def lowest(self) -> Array:
+        return reduce(np.fmin, self._at(*range(1, DAYS + 1)))
+
+    def _at(self, *distances: int) -> list[Array]:
+        return [day for distance, day in self._days if distance in distances] or [self._unknown]
 
 
 def known_mean(arrays: list[Array]) -> Array:
@@ -104,7 +118,8 @@ def known_mean(arrays: list[Array]) -> Array:
     mean = sum(arrays[1:], arrays[0]) / len(arrays)
     if len(arrays) > 1 and (holes := np.isnan(mean)).any():
         parts = np.array([array[holes] for array in arrays])
-        mean[holes] = np.nansum(parts, axis=0) / (~np.isnan(parts)).sum(0)
+        known = ~np.isnan(parts)
+        mean[holes] = np.where(known, parts, 0).sum(0) / known.sum(0)
     return mean
 
 

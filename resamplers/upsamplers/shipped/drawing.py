@@ -16,7 +16,7 @@ import numpy as np
 
 from ...core.task import Array, Task
 from ...timeseries.regrid import rebin
-from .network import Weights, texture
+from .network import power_of_two
 
 MOST_POINTS = 60  # of noise in an interval; a finer step interpolates between them
 LATENT = 3  # random numbers that choose an interval's settings
@@ -49,21 +49,18 @@ def switched(task: Task) -> Array:
     A value between its neighbours is first the one and then the other. Any other is held.
     """
     level, sides = task.present, task.around(1, task.reach(1))
-    departure = np.zeros((*level.shape, task.factor))
     if task.instant or task.lookahead == 0:
-        return departure
+        return np.zeros((*level.shape, task.factor))
     before, after = sides[:, :-2] - level, sides[:, 2:] - level
     between = before * after < 0
-    before, after = before[between, None], after[between, None]
-    first_share = after / (after - before)
-    early = (first_share * task.factor - np.arange(task.factor)).clip(0, 1)
-    departure[between] = (early - first_share) * (before - after)
-    return departure
+    jump = np.where(between, before - after, 0)
+    first_share = np.divide(-after, jump, out=np.zeros_like(jump), where=between)
+    early = (first_share * task.factor - np.arange(task.factor)[:, None, None]).clip(0, 1)
+    return np.moveaxis((early - first_share) * jump, 0, -1)
 
 
 def draw_detail(
-    weights: Weights,
-    context: Any,
+    settings: Any,
     shapes: Shapes,
     guess: Any,
     switch: Any,
@@ -73,15 +70,15 @@ def draw_detail(
 ) -> Any:
     """A draw's departure (factor, examples) from the best guess, in units of the local scale.
 
-    `guess` and `switch` are the departures of the best guess and of `switched` from the interval's
-    value, in the same units. `noise` is (noise_width, examples). `left_edge` is the number that
-    the interval before has for its right edge, so that draws join without a seam. `spread`
-    scales the random part.
+    `settings` are from the network's `texture`, which takes the last `LATENT` rows of `noise`
+    (noise_width, examples). `guess` and `switch` are the departures of the best guess and of
+    `switched` from the interval's value, in the same units. `left_edge` is the number that the
+    interval before has for its right edge, so that draws join without a seam. `spread` scales the
+    random part.
     """
     points = len(shapes.trends)
     guess, switch = (each.clip(-_LARGEST_GUESS, _LARGEST_GUESS) for each in (guess, switch))
-    settings = texture(weights, context, noise[points + 1 :])
-    sizes = 2 ** settings[: _SORTS + len(_KNOTS)].clip(-12, 6)
+    sizes = power_of_two(settings[: _SORTS + len(_KNOTS)].clip(-12, 6))
     amounts, slopes, size = sizes[:_SORTS], sizes[_SORTS:-1], sizes[-1]
     trends, (follows, flattens, switches, arched) = settings[-7:-4], settings[-4:]
 

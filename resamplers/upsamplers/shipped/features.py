@@ -1,5 +1,6 @@
 """What the shipped networks see of an interval. No feature depends on the unit or the date."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
@@ -33,11 +34,8 @@ def describe(task: Task, limits: Limits) -> Features:
     known = ~np.isnan(steps)
     squares = np.where(known, steps, 0) ** 2
     sides = range(NEAR + ahead)
-    weights = [*_WEIGHTS[::-1], *_WEIGHTS]
-    size = np.sqrt(
-        sum(weights[i] * squares[:, i : i + count] for i in sides)
-        / sum(weights[i] * known[:, i : i + count] for i in sides)
-    )
+    weights = (*_WEIGHTS[::-1], *_WEIGHTS[:ahead])
+    size = np.sqrt(_moving_sum(squares, weights) / _moving_sum(known.astype(float), weights))
     size[np.isnan(size)] = 0
 
     nearby = [around[:, i : i + count] for i in range(NEAR + 1 + ahead)]
@@ -88,10 +86,15 @@ def _roughness(steps: Array, size: Array, ahead: int) -> Array:
         return np.ones_like(size)
     squares, count = np.diff(steps, 3) ** 2, size.shape[1]
     weights = (0.03, 0.1, 0.3, 0.7, 1.0, 0.7, 0.3, 0.1, 0.03)[: NEAR + ahead - 3]
-    known = np.where(np.isnan(squares), 0, squares)
-    total = sum(weight * known[:, i : i + count] for i, weight in enumerate(weights))
+    total = _moving_sum(np.where(np.isnan(squares), 0, squares), weights)
     ratio = np.sqrt(total / sum(weights)) / (2 * size) + 1e-4
     return np.where(np.isnan(ratio + squares[:, NEAR - 2 :][:, :count]), 1, ratio)
+
+
+def _moving_sum(values: Array, weights: Sequence[float]) -> Array:
+    """The weighted sum of each whole window of each series."""
+    sums = np.correlate(values.ravel(), np.array(weights), "full")[len(weights) - 1 :]
+    return sums.reshape(values.shape)[:, : values.shape[1] - len(weights) + 1]
 
 
 class _Rows:
@@ -101,8 +104,8 @@ class _Rows:
         self.matrix = np.empty((128, *shape), np.float32)
         self.count = 0
 
-    def add(self, feature: Array | float, times: Array | float = 1.0) -> None:
-        np.multiply(feature, times, out=self.matrix[self.count], casting="unsafe")
+    def add(self, feature: Array | float, times: Array | float | None = None) -> None:
+        self.matrix[self.count] = feature if times is None else feature * times
         self.count += 1
 
     def finish(self) -> Array:
@@ -123,8 +126,11 @@ def _add_limits(rows: _Rows, task: Task, limits: Limits, sign: Array, size: Arra
     if task.circular:
         limits = replace(limits, character=np.zeros_like(limits.character))
 
+    up = sign > 0
+    mirrors = not up.all()
+
     def as_mirrored(ends: Array) -> Array:
-        return np.where(sign > 0, ends, ends[..., ::-1, :, :])
+        return np.where(up, ends, ends[::-1]) if mirrors else ends
 
     room = as_mirrored(limits.of_draws - np.array([task.present, -task.present]))
     for end, hard in zip(room, as_mirrored(limits.hard), strict=True):
@@ -134,13 +140,13 @@ def _add_limits(rows: _Rows, task: Task, limits: Limits, sign: Array, size: Arra
     rows.add(np.log(size / limits.span + 1e-3) + 2, 0.7)
     rows.add(np.log(min(task.factor, 60)) - 2)
     for of_top, of_bottom in (*limits.character, limits.character[-1, ::-1]):
-        rows.add(np.where(sign > 0, of_top, of_bottom))
+        rows.add(np.where(up, of_top, of_bottom) if mirrors else of_top)
 
 
 def _add_usual(rows: _Rows, task: Task, sign: Array, unit: Array, height: Array) -> None:
     """The shape that these hours had on other days. It is known ahead, even when causal."""
     count, level = len(task.wanted), task.present
-    usual = Usual.of(task, task.wanted.start - 2, task.wanted.stop + 2)
+    usual = Usual(task, task.wanted.start - 2, task.wanted.stop + 2)
     up = sign > 0
     for reference in (usual.mean, usual.nearest, usual.weekly):
         steps = np.diff(reference)
@@ -217,7 +223,7 @@ def _terms(task: Task, start: int, stop: int) -> Array:
     # The self-test one scale up: coarsen by 2, and restore the middle pair's step from the pairs
     # beside it, as a smooth method would.
     restored = (values[:, 5:] + values[:, 4:-1] - values[:, 1:-4] - values[:, :-5]) / 8
-    usual = Usual.of(task, start - 2, stop)
+    usual = Usual(task, start - 2, stop)
     daily, weekly = np.diff(usual.mean), np.diff(usual.weekly)[:, 1:]
     surprise = step - daily[:, 1:]
     terms = _Terms(

@@ -122,7 +122,7 @@ def share_that_fits(peaks: Any, room: Any, hard: Any) -> Any:
     All are (2, examples): the detail's top, and the room up to the limit, at both ends.
     """
     fullness = (peaks.clip(min=0) / room.clip(min=1e-6)).clip(max=1e3)
-    shares = hard + (1 - hard) * (1 + fullness**4) ** -0.25
+    shares = hard + (1 - hard) / ((1 + (fullness**2) ** 2) ** 0.5) ** 0.5  # a soft minimum
     return shares[0].clip(max=shares[1])
 
 

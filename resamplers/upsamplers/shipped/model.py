@@ -18,7 +18,7 @@ from ...core.task import Array, Task
 from . import days, network
 from .calibration import Calibration, calibrate, measured_part
 from .daily_guides import follow_guide
-from .drawing import MOST_POINTS, draw_detail, noise_width, shapes_of, switched
+from .drawing import LATENT, MOST_POINTS, draw_detail, noise_width, shapes_of, switched
 from .features import Features, baseline, describe
 from .guidance import propose, weigh
 from .limits import Limits, find_limits, share_that_fits, widened, with_caution, within
@@ -28,6 +28,7 @@ from .sharing import with_common_noise
 WEIGHTS_PATH = Path(__file__).with_name("weights.safetensors")
 # On series that the network has not seen, its draws are this much too narrow (validation data).
 _SPREAD = 1.1
+_DRAWN_VALUES = 20_000  # at once, within the cache
 _DRAW_WEIGHTS_IN_FORMAT_1 = 82_105
 _ROUGHNESSES = 2.0 ** (np.arange(-16, 11) / 6)
 
@@ -37,8 +38,9 @@ def shipped_weights() -> Weights:
     return SavedModel.read(WEIGHTS_PATH).tensors
 
 
-def _shapes(weights: Weights) -> dict[str, tuple[int, ...]]:
-    return {name: tensor.shape for name, tensor in weights.items()}
+def _examples_last(values: Array) -> Array:
+    """From (series, intervals, width) to (width, examples), as numpy is slow along a short axis."""
+    return np.ascontiguousarray(np.moveaxis(values, -1, 0)).reshape(values.shape[-1], -1)
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,7 @@ class BestGuess:
     fine: Array
     unaided: Array  # without guides and calibration
     features: Features
+    weights: Weights  # that go with the columns of those
     limits: Limits
     uncertainty: Array | float  # the share of the usual one that guides leave
 
@@ -61,7 +64,7 @@ class Auto(Model):
     def __init__(
         self, weights: Weights | None = None, calibration: Calibration | None = None
     ) -> None:
-        if weights is not None and _shapes(weights) != _shapes(shipped_weights()):
+        if weights is not None and not network.fit_together(weights, shipped_weights()):
             raise ValueError("its tensors do not fit the networks")
         self.weights = shipped_weights() if weights is None else weights
         self.calibration = calibration
@@ -79,13 +82,17 @@ class Auto(Model):
     def best_guess(self, task: Task) -> BestGuess:
         limits = find_limits(task, self.weights)
         base, features = baseline(task), describe(task, limits)
-        run = partial(network.guess, self.weights, instant=task.instant)
-        coefficients = network.in_chunks(run, features.columns)
-        shape = coefficients.T @ network.polynomials(task.factor, task.instant)
-        fine = base + shape.reshape(base.shape) * features.scale[..., None]
+        weights, columns = network.without_constants(self.weights, features.columns)
+        features = replace(features, columns=columns)
+        run = partial(network.guess, weights, instant=task.instant)
+        coefficients = network.in_chunks(run, columns)
+        scaled = coefficients * features.scale.ravel()
+        fine = base + (scaled.T @ network.polynomials(task.factor, task.instant)).reshape(
+            base.shape
+        )
         unaided = within(fine, task.present, limits.of_guess, task.instant)
         if self.calibration is None and task.guides is None:
-            return BestGuess(unaided, unaided, features, limits, 1.0)
+            return BestGuess(unaided, unaided, features, weights, limits, 1.0)
 
         fine, trust, hard = unaided, np.zeros(1), limits.hard
         if self.calibration is not None:
@@ -101,7 +108,7 @@ class Auto(Model):
         beyond = np.array([fine.max(-1), -fine.min(-1)]) - limits.of_guess
         limits = widened(replace(limits, hard=hard), (1 - hard) * np.fmax(beyond, 0))
         fine = within(fine, task.present, limits.of_guess, task.instant)
-        return BestGuess(fine, unaided, features, limits, np.sqrt(1 - trust**2))
+        return BestGuess(fine, unaided, features, weights, limits, np.sqrt(1 - trust**2))
 
     def _guided(self, task: Task, base: Array, features: Features) -> tuple[Array, Array]:
         """The fine values that the guides suggest, and the trust (series, wanted, 1) in them."""
@@ -181,7 +188,7 @@ class Realistic(Auto):
         room = (limits.of_draws - np.array([level, -level])).reshape(2, -1) / unit
         peaks = np.array([detail.max(0), -detail.min(0)]) / unit
         detail *= share_that_fits(peaks, room, limits.hard.reshape(2, -1))
-        fine = level[..., None] + detail.T.reshape(guess.fine.shape)
+        fine = np.ascontiguousarray((level.ravel() + detail).T).reshape(guess.fine.shape)
         if guess.fine is not guess.unaided:
             roughness = 1.0 if self.calibration is None else self.calibration.roughness
             fine = guess.fine + (fine - guess.unaided) * guess.uncertainty * roughness
@@ -197,21 +204,25 @@ class Realistic(Auto):
         own, common = task.noise.split_up(own, first)
         # A mirrored series turns its noise upside down, and must not turn what it shares.
         signs, edge = np.sign(scale).astype(np.float32), min(task.factor, MOST_POINTS)
-        noise = (own[:, 1:] + signs[..., None] * common[:, 1:]).reshape(-1, width).T
+        noise = _examples_last(own[:, 1:]) + signs.ravel() * _examples_last(common[:, 1:])
         left_edge = (own[:, :-1, edge] + signs * common[:, :-1, edge]).reshape(1, -1)
 
-        best = (guess.unaided - task.present[..., None]).reshape(-1, task.factor).T
+        best = _examples_last(guess.unaided) - task.present.ravel()
         per_scale = np.divide(1, scale, out=np.zeros_like(scale), where=scale != 0).ravel()
-        switch = switched(task).reshape(-1, task.factor).T
+        switch = _examples_last(switched(task))
         seen = [(each * per_scale).astype(np.float32) for each in (best, switch)]
         shapes = shapes_of(task.factor, task.instant)
 
-        def run(columns: Array, guess: Array, switch: Array, noise: Array, edge: Array) -> Array:
-            context = network.gated(self.weights, "draw", columns)
-            return draw_detail(self.weights, context, shapes, guess, switch, noise, edge, _SPREAD)
+        def settings_of(columns: Array, latent: Array) -> Array:
+            context = network.gated(guess.weights, "draw", columns)
+            return network.texture(guess.weights, context, latent)
 
-        inputs = *seen, noise, left_edge
-        drawn = network.in_chunks(run, guess.features.columns, *inputs)
+        def detail_of(settings: Array, *others: Array) -> Array:
+            return draw_detail(settings, shapes, *others, spread=_SPREAD)
+
+        settings = network.in_chunks(settings_of, guess.features.columns, noise[-LATENT:])
+        size = max(_DRAWN_VALUES // task.factor, 1)
+        drawn = network.in_chunks(detail_of, settings, *seen, noise, left_edge, size=size)
         return best + drawn * scale.ravel()
 
     @classmethod

@@ -113,7 +113,7 @@ class SeriesMode(Mode):
 
     @np.errstate(invalid="ignore")
     def inputs(self, task: Task, start: int, stop: int) -> Array:
-        past = days.Usual.of(replace(task, lookahead=0), start - 1, stop + 1)
+        past = days.Usual(replace(task, lookahead=0), start - 1, stop + 1)
         values = cut(task.values, start, stop)
         count = days.period(task.step_s) or 1
         clock = (task.first + np.arange(start, stop)) % count / count
