@@ -1,6 +1,6 @@
 """The `speed` table: each interface beside its peers, in one run. `docs/speed.md` explains it."""
 
-from importlib import import_module
+from pkgutil import resolve_name
 
 import pandas as pd
 
@@ -9,13 +9,21 @@ from finestep.resamplers.core import track
 from ..setting import Setting
 
 # Named, not imported, so that a world that is timed in its own process loads no controller.
-PARTS = {"library": "library", "mosaik": "worlds", "command line": "command", "scenario": "loop"}
+PARTS = {
+    "library:rows": "library",
+    "grids:library_rows": "library",
+    "worlds:rows": "mosaik",
+    "command:rows": "command line",
+    "grids:command_rows": "command line",
+    "audits:rows": "command line",
+    "loop:rows": "scenario",
+}
 
 
 def run(setting: Setting) -> dict[str, pd.DataFrame]:
     rows = [
         {"interface": interface, **row}
-        for interface, part in track(PARTS.items(), "Timing", len(PARTS))
-        for row in import_module(f".{part}", __name__).rows(setting)
+        for part, interface in track(PARTS.items(), "Timing", len(PARTS))
+        for row in resolve_name(f"{__name__}.{part}")(setting)
     ]
     return {"speed": pd.DataFrame(rows)}

@@ -14,7 +14,18 @@ from finestep.adapters.output.series import write_series
 from finestep.resamplers import METHODS, Model
 
 from ..setting import Setting
-from .inputs import TENTHS, WEEK_H, YEAR, YEAR_H, made_up_loads, quarters, ready, shapes, with_gaps
+from .inputs import (
+    TENTHS,
+    WEEK_H,
+    YEAR,
+    YEAR_H,
+    made_up_loads,
+    quarters,
+    ready,
+    shapes,
+    with_change_of_step,
+    with_gaps,
+)
 from .timing import TENTH, Cost, Row, compared, least_costs
 
 COMMAND = [sys.executable, "-m", "finestep.adapters.cli"]
@@ -46,7 +57,13 @@ def cases(folder: Path) -> Iterator[tuple[str, CommandCase]]:
         "fill, linear": CommandCase(
             ["fill", "--method", "linear"], "interpolate()", with_gaps, True
         ),
-        "fill, auto": CommandCase(["fill"], "interpolate()", with_gaps),
+        "fill, auto": CommandCase(["fill"], "interpolate()", with_gaps, True),
+        "resample": CommandCase(
+            ["resample", "--to", "15min"],
+            "resample('15min').mean().ffill()",
+            with_change_of_step,
+            True,
+        ),
         "score": CommandCase(["score", "--from", "1h"], None, quarters),
     }.items()
 

@@ -48,6 +48,23 @@ def with_gaps(hours: pd.DataFrame) -> pd.DataFrame:
     return hours.mul(np.where((np.arange(len(hours)) + 27) % 37 < 4, np.nan, 1), axis=0)
 
 
+def with_change_of_step(hours: pd.DataFrame) -> pd.DataFrame:
+    """Hours in the first half, and quarters in the second, as when a meter is replaced."""
+    half = len(hours) // 2
+    return pd.concat([hours[:half], quarters(hours[half:])])
+
+
+def as_log(hours: pd.DataFrame) -> pd.DataFrame:
+    """Each row up to 50 minutes late, as from a logger that writes when a value changes."""
+    late_s = np.random.default_rng(0).integers(3000, size=len(hours))
+    return hours.set_axis(hours.index + pd.to_timedelta(late_s, "s"))
+
+
+def with_known_quarters(hours: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The hours, and every ninth of their quarters."""
+    return hours, quarters(hours)[::9]
+
+
 def learns(name: str, fills: bool = False) -> bool:
     learner = method_class(name, "fill_gaps" if fills else "upsample")
     return learner.needs_fine or learner.trains_itself

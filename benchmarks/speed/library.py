@@ -1,7 +1,7 @@
 """Every method and feature of the library, at every size, beside what people use instead."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from itertools import count
 from typing import Any
@@ -10,7 +10,16 @@ import numpy as np
 import pandas as pd
 from scipy.interpolate import CubicSpline
 
-from finestep.resamplers import GAP_METHODS, METHODS, downsample, draws, fill_gaps, upsample
+from finestep.resamplers import (
+    GAP_METHODS,
+    METHODS,
+    downsample,
+    draws,
+    fill_gaps,
+    resample,
+    score,
+    upsample,
+)
 
 from .. import peers
 from ..setting import Setting
@@ -23,12 +32,15 @@ from .inputs import (
     WEEK_H,
     YEAR,
     YEAR_H,
+    as_log,
     learns,
     made_up_loads,
     quarters,
     ready,
     shapes,
+    with_change_of_step,
     with_gaps,
+    with_known_quarters,
 )
 from .timing import TENTH, Cost, Row, allocated_mb, compared, least_seconds
 
@@ -45,9 +57,8 @@ class Way:
     """One way of doing a job."""
 
     run: Callable[[Any], object]
-    prepare: Callable[[pd.DataFrame], Any] = (
-        pd.DataFrame.copy
-    )  # from the hours to what `run` takes; not timed
+    # From the hours to what `run` takes. It is not timed.
+    prepare: Callable[[pd.DataFrame], Any] = pd.DataFrame.copy
     without: tuple[str, ...] = ()  # the sizes that are left out
     untraced: tuple[str, ...] = ()  # those whose memory would take too long to measure
 
@@ -81,6 +92,17 @@ def _chow_lin(hours: pd.DataFrame, guide: pd.DataFrame | None = None) -> object:
     return peers.disaggregate(hours.to_numpy()[:, 0], 4, "chow-lin", indicator)
 
 
+def _mean_and_ffill(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows.resample("15min").mean().ffill()
+
+
+def _ranked_by_pandas(fine: pd.DataFrame) -> object:
+    """The error of three of pandas' ways from hourly means back to quarters."""
+    steps = fine.resample("1h").mean().resample("15min")
+    ways = steps.ffill(), steps.interpolate(), steps.interpolate("cubic")
+    return [((way - fine) ** 2).mean() ** 0.5 for way in ways]
+
+
 def _up(method: Any = "auto", to: str = "15min", **options: Any) -> Way:
     return Way(partial(upsample, to=to, method=method, **options))
 
@@ -92,6 +114,13 @@ PEERS = {
     "pandas mean": Way(lambda fine: fine.resample("1h").mean(), quarters),
     "pandas interpolate": Way(pd.DataFrame.interpolate, with_gaps),
     "pandas shift": Way(lambda gappy: gappy.fillna(gappy.shift(24)), with_gaps),
+    "pandas mean and ffill": Way(_mean_and_ffill, with_change_of_step),
+    "pandas mean and ffill, log": Way(_mean_and_ffill, as_log),
+    "pandas linear, patched": Way(
+        lambda both: both[1].combine_first(both[0].resample("15min").interpolate()),
+        with_known_quarters,
+    ),
+    "pandas, three ways": Way(_ranked_by_pandas, quarters),
     "SciPy": Way(_scipy),
     "SciPy plus noise": Way(partial(_scipy, noise=0.1)),
     "tempdisagg": Way(_chow_lin, without=_LARGE, untraced=(YEAR,)),
@@ -114,13 +143,28 @@ def cases() -> Iterator[tuple[str, LibraryCase]]:
         yield name, LibraryCase(_up(ready(name)), _PEERS_OF.get(name, _STATISTICAL), hours)
     guided = Way(lambda both: upsample(both[0], "15min", guides=both[1]), _with_guide)
     by_sky = Way(lambda hours: upsample(hours, "15min", location=(next(_LATITUDES), 9)))
+    observed = Way(lambda both: upsample(both[0], "15min", observed=both[1]), with_known_quarters)
+    meter = replace(_up("spline", kind="cumulative"), prepare=pd.DataFrame.cumsum)
+    to_quarters = partial(resample, to="15min")
+    ranking = Way(partial(score, step="1h", methods=["hold", "linear", "spline"]), quarters)
     yield from {
+        "spline, cumulative": LibraryCase(meter, ("pandas cubic",)),
+        "stored": LibraryCase(_up(kind="stored"), ("pandas linear",)),
         "spline, instant": LibraryCase(_up("spline", kind="instant"), ("pandas cubic",)),
         "spline, bounds": LibraryCase(_up("spline", bounds=(0, 20)), ("SciPy",)),
         "spline, to 25 min": LibraryCase(_up("spline", "25min"), ("SciPy",)),
         "auto, lookahead=0": LibraryCase(_up(lookahead=0), ("tempdisagg",)),
         "auto, guides": LibraryCase(guided, ("tempdisagg, guided",)),
         "auto, location": LibraryCase(by_sky, ("tempdisagg, guided",)),
+        "auto, observed": LibraryCase(observed, ("pandas linear, patched",)),
+        "resample, change of step": LibraryCase(
+            Way(to_quarters, with_change_of_step, untraced=_MANY), ("pandas mean and ffill",)
+        ),
+        "resample, irregular log": LibraryCase(
+            Way(partial(to_quarters, step="irregular"), as_log, untraced=_MANY),
+            ("pandas mean and ffill, log",),
+        ),
+        "score, three methods": LibraryCase(ranking, ("pandas, three ways",)),
         "5 draws": LibraryCase(Way(partial(draws, to="15min", n=5)), ("SciPy plus noise",)),
         "downsample": LibraryCase(
             Way(partial(downsample, to="1h"), quarters), ("pandas mean",), YEAR_H
@@ -135,6 +179,22 @@ def cases() -> Iterator[tuple[str, LibraryCase]]:
 
 
 def rows(setting: Setting) -> Iterator[Row]:
+    yield from _at_every_size(setting)
+    yield _columns_against_one_series(setting)
+
+
+def _columns_against_one_series(setting: Setting) -> Row:
+    """What it costs that each short column has to be learnt from on its own."""
+    weeks = made_up_loads(WEEK_H, setting.pick(4, 1000, 1000))
+    columns = with_gaps(weeks)
+    values = columns.to_numpy().ravel("F")
+    series = pd.Series(values, pd.date_range(weeks.index[0], periods=len(values), freq="h"))
+    jobs = (partial(fill_gaps, data) for data in (columns, series))
+    own, other = map(Cost, least_seconds(*jobs, repeats=setting.pick(1, 3, 5), enough_s=10))
+    return compared("fill_gaps, auto", "1,000 weeks as columns", own, "one series", other)
+
+
+def _at_every_size(setting: Setting) -> Iterator[Row]:
     table = dict(cases())
     for sizes in _TURNS:
         # Cases with the same inputs run together, so that a peer runs once for all of them.

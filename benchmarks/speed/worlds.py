@@ -1,6 +1,5 @@
 """Resampler entities in a world, against a simulator that only passes values on."""
 
-import gc
 import sys
 import time
 from collections.abc import Iterator
@@ -50,16 +49,14 @@ class Sink(Stepped):
 
 
 class TimedResampler(Resampler):
-    """Without the garbage collector's passes, which walk mosaik's objects wherever they start."""
+    """Its time includes the garbage collector's passes that start within it."""
 
     seconds = 0.0  # of all instances
 
     def _timed(self, call: str, *args: Any, **params: Any) -> Any:
-        gc.disable()
         started = time.perf_counter()
         result = getattr(super(), call)(*args, **params)
         TimedResampler.seconds += time.perf_counter() - started
-        gc.enable()
         return result
 
     def create(self, *args: Any, **params: Any) -> Any:
@@ -105,7 +102,11 @@ def _methods(setting: Setting) -> Iterator[Row]:
     """In this process, and with the time to build the world."""
     many, weeks_h = setting.pick((20, 12), (1000, 2 * WEEK_H), (1000, 4 * WEEK_H))
     options: dict[str, dict[str, Any]] = {name: {"method": ready(name)} for name in METHODS}
-    options |= {"auto, delay=1": {"delay": 1}, "downsampling": {"down": True}}
+    options |= {
+        "auto, delay=1": {"delay": 1},
+        "downsampling": {"down": True},
+        "downsampling, carry": {"down": True, "method": "carry"},
+    }
     every = {name: partial(run_world, "connect", **own) for name, own in options.items()}
     both = {"auto": every["auto"], "auto, as Series": partial(run_world, "Resampler")}
     for size, entities, hours, ways in (
@@ -118,7 +119,7 @@ def _methods(setting: Setting) -> Iterator[Row]:
         jobs = [partial(run, entities, hours) for run in runs]
         seconds = least_seconds(*jobs, repeats=setting.pick(1, 3, 5), enough_s=hours / 40)
         for name, own in zip(ways, seconds, strict=False):
-            other = Cost(seconds[-1 if name == "downsampling" else len(ways)])
+            other = Cost(seconds[-1 if name.startswith("downsampling") else len(ways)])
             shape = {"hours": hours, "series": entities}
             yield compared(name, size, Cost(own), PEER, other) | shape
 

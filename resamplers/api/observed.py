@@ -10,6 +10,7 @@ from ..core.contract import Rules
 from ..core.errors import InputError
 from ..core.methods import resolve_fitted
 from ..core.model import Model
+from ..core.progress import MANY_COLUMNS, track
 from ..core.task import Array, Task
 from ..timeseries.clock import DAY_NS, Step, nanoseconds, to_index
 from ..timeseries.frames import Table
@@ -72,7 +73,8 @@ def _with_habits(fine: Array, guess: Array, observed: Array, split: Split, task:
     slots = wall % cycle_ns * count // cycle_ns
     per_part = split.factor if split.columns.kind == "sum" else 1
     result = fine.copy()
-    for row, coarse in enumerate(task.values / per_part):
+    series = track(task.values / per_part, "Learning", len(fine), len(fine) > MANY_COLUMNS)
+    for row, coarse in enumerate(series):
         errors, left = learnt_errors(coarse, guess[row], observed[row], slots, count)
         if left < 1:
             result[row] = guess[row] + errors + (fine[row] - guess[row]) * np.sqrt(left)

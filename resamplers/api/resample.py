@@ -11,6 +11,7 @@ from ..core.errors import InputError
 from ..core.kinds import INTERPOLATED, check_meter, count_meter_changes, meter_use
 from ..core.meters import without_dropouts
 from ..core.methods import Method, resolve
+from ..core.progress import MANY_COLUMNS, track
 from ..core.task import Array
 from ..timeseries.clock import Step, StepLike, to_index
 from ..timeseries.columns import Bounds, ByColumn, Columns, batches_of, parse_bounds
@@ -87,7 +88,7 @@ def resample(
     values, pieces = numbers_of(data, names), []
     for columns in batches:
         own = options | {"guides": _at_starts(guides, columns.guide_label)}
-        for row in columns.rows:
+        for row in track(columns.rows, "Resampling", len(columns.rows), len(names) > MANY_COLUMNS):
             convert = _BY_KIND[columns.kind]
             shaping = Shaping(target, limits[row], own)
             stamps, result = convert(rows, names[row], values[row], columns, shaping)

@@ -7,6 +7,8 @@ from datetime import timedelta
 
 _LOG_EVERY_S = 60.0
 
+MANY_COLUMNS = 20  # from here on, work that goes column by column can take seconds
+
 
 def track[Item](
     items: Iterable[Item], description: str, total: int, show: bool = True, logged: bool = False

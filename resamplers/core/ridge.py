@@ -34,6 +34,10 @@ class FoldSums:
         self.grams[fold] += terms.T @ terms
         self.moments[fold] += terms.T @ targets
 
+    def without_each_fold(self) -> tuple[Array, Array]:
+        """For each fold, the grams and the moments of all the others."""
+        return self.grams.sum(0) - self.grams, self.moments.sum(0) - self.moments
+
     @property
     def squares(self) -> Array:
         """Each term's sum of squares, which a penalty should be relative to."""
@@ -60,5 +64,30 @@ def cross_validated_ridge(sums: FoldSums, penalties: Iterable[Array]) -> tuple[A
 
 def error_saved(sums: FoldSums, penalty: Array) -> float:
     """The squared error that a fit with this penalty saves on each fold, when made without it."""
-    weights = ridge(sums.grams.sum(0) - sums.grams, sums.moments.sum(0) - sums.moments, penalty)
-    return float((weights * (2 * sums.moments - sums.grams @ weights)).sum())
+    return float(_saved_by(ridge(*sums.without_each_fold(), penalty), sums))
+
+
+def errors_saved_by_group(sums: FoldSums, penalty: Array, group: slice, trials: Array) -> Array:
+    """`error_saved` for each of the `trials`, as the penalty of the terms in `group`.
+
+    The other terms keep their finite `penalty`, so they are solved for once (a Schur complement).
+    """
+    grams, moments = sums.without_each_fold()
+    others = np.delete(np.arange(len(penalty)), group)
+    coupling, outputs = grams[:, others, group], moments.shape[-1]
+    solved = np.linalg.solve(
+        grams[:, others[:, None], others] + np.diag(penalty[others]),
+        np.concatenate([moments[:, others], coupling], axis=-1),
+    )
+    alone, response = solved[..., :outputs], solved[..., outputs:]
+    gram = grams[:, group, group] - coupling.mT @ response
+    systems = gram + trials[:, None, None, None] * np.eye(gram.shape[-1])
+    weights = np.empty((len(trials), *moments.shape))
+    weights[..., group, :] = np.linalg.solve(systems, moments[:, group] - coupling.mT @ alone)
+    weights[..., others, :] = alone - response @ weights[..., group, :]
+    return _saved_by(weights, sums)
+
+
+def _saved_by(weights: Array, sums: FoldSums) -> Array:
+    """The squared error that the weights (..., folds, terms, outputs) save on their folds."""
+    return (weights * (2 * sums.moments - sums.grams @ weights)).sum((-3, -2, -1))

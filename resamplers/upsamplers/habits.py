@@ -5,9 +5,11 @@ with two levels. Kernel ridge regression finds them, with random Fourier feature
 2007) so that the time stays linear.
 """
 
+from itertools import pairwise
+
 import numpy as np
 
-from ..core.ridge import FOLDS, FoldSums, error_saved, ridge
+from ..core.ridge import FOLDS, FoldSums, errors_saved_by_group, ridge
 from ..core.task import Array, cut
 from ..timeseries.regrid import rebin
 
@@ -19,6 +21,7 @@ HALF_TRUST = 0.1  # the gain at which half of it is applied: weak habits seldom 
 WAVES = 150  # Fourier features
 NEAR = 3  # changes on each side
 STRENGTHS = (1e4, 30, 10, 3, 1, 0.3, 0.1, 0.03)  # against a regressor's mean square
+_FIRST_STRENGTH = 3.0  # of the groups whose turn has not come
 
 
 def learnt_errors(
@@ -47,7 +50,7 @@ def learnt_errors(
     # Habits move with the seasons, so each fold is one stretch of time.
     folds = np.arange(len(whole)) * FOLDS // len(whole)
     sums = FoldSums.of(np.hstack(terms), errors[whole], folds)
-    penalty, saved = _best_penalty(sums, np.repeat(range(len(terms)), [t.shape[1] for t in terms]))
+    penalty, saved = _best_penalty(sums, [group.shape[1] for group in terms])
     squares = np.sum(errors[whole] ** 2)
     if not saved > LEAST_GAIN * squares:
         return nothing
@@ -90,12 +93,13 @@ class _Regressors:
         ]
 
 
-def _best_penalty(sums: FoldSums, groups: Array) -> tuple[Array, float]:
+def _best_penalty(sums: FoldSums, sizes: list[int]) -> tuple[Array, float]:
     """A penalty for each regressor, chosen group by group, and the error that it saves."""
-    usual = np.bincount(groups, sums.squares) / np.bincount(groups) + 1e-12
-    strengths, saved = np.full(len(usual), 3.0), 0.0
-    for group in range(len(usual))[::-1]:
-        trials = [np.where(np.arange(len(usual)) == group, each, strengths) for each in STRENGTHS]
-        gains = [error_saved(sums, (trial * usual)[groups]) for trial in trials]
-        strengths, saved = trials[int(np.argmax(gains))], max(gains)
-    return (strengths * usual)[groups], saved
+    groups = [slice(*ends) for ends in pairwise(np.cumsum([0, *sizes]))]
+    usual = np.repeat([sums.squares[group].mean() + 1e-12 for group in groups], sizes)
+    penalty, saved = _FIRST_STRENGTH * usual, 0.0
+    for group in reversed(groups):
+        trials = usual[group.start] * np.array(STRENGTHS)
+        gains = errors_saved_by_group(sums, penalty, group, trials)
+        penalty[group], saved = trials[gains.argmax()], gains.max()
+    return penalty, saved
