@@ -16,7 +16,7 @@ import pytest
 from typer.testing import CliRunner
 
 from finestep.adapters.cli.app import app
-from finestep.benchmarks.manual import regenerated
+from finestep.benchmarks.manual import origins, regenerated
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -87,3 +87,11 @@ def test_the_links_lead_somewhere(page):
 @pytest.mark.parametrize("page", PAGES[1:], ids=lambda page: page.name)
 def test_what_is_generated_is_current(page):
     assert regenerated(page) == page.read_text("utf-8"), "Run python -m finestep.benchmarks.manual"
+
+
+def test_every_published_table_records_a_clean_commit():
+    results = ROOT / "docs" / "results"
+    records = origins.records(results).values()
+    assert all(re.fullmatch(r"[0-9a-f]{7,}", record["commit"]) for record in records)
+    published = [path.relative_to(results).as_posix() for path in results.rglob("*.csv")]
+    assert sorted(name for record in records for name in record["files"]) == sorted(published)

@@ -1,6 +1,7 @@
 """The Resampler as mosaik sees it. `docs/mosaik.md` is its manual."""
 
 from collections import defaultdict
+from contextlib import ExitStack
 from typing import Any
 
 import mosaik_api_v3
@@ -12,6 +13,7 @@ from ..mosaik_internals import taps_after
 from ..simulators.base import Inputs
 from .batch import EntityBatch
 from .down import Aligned, Carried, Down
+from .garbage import collecting_less_often
 from .options import DEFAULTS, SeriesSettings, Timing, make_series
 from .pace import PaceOfEntities
 from .source_steps import SourceSteps
@@ -59,6 +61,7 @@ class Resampler(mosaik_api_v3.Simulator):
         self._source_steps = SourceSteps()
         self._asked: set[str] = set()  # the outputs that are connected
         self._time = 0
+        self._until_the_end = ExitStack()
         self._earlier: list[tuple[int, Bundle]] = []  # what this step has sent before `_time`
 
     def init(
@@ -115,14 +118,17 @@ class Resampler(mosaik_api_v3.Simulator):
         return created
 
     def setup_done(self) -> None:
-        """`connect` checks the pace of its destinations itself."""
-        if self._source_type is not None:
+        self._until_the_end.enter_context(collecting_less_often(len(self._eids)))
+        if self._source_type is not None:  # `connect` checks the pace of its destinations itself
             return
         kinds = {s.title: s.treatment.kind for s in self._waiting.values()}
         kinds = {title: kind for title, kind in kinds.items() if kind in ADDITIVE}
         for tap in taps_after(self):
             if not tap.is_resampler:
                 tap.input_watchers.append(PaceOfEntities(tap, kinds, self._timing.to_step))
+
+    def finalize(self) -> None:
+        self._until_the_end.close()
 
     def step(self, time: int, inputs: Inputs, max_advance: int) -> int:
         stepped = self._source_steps.source_stepped(time, max_advance)

@@ -7,11 +7,16 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
-from . import reference, tables
+from . import origins, reference, speed, tables
 
 _BLOCK = re.compile(r"(<!-- generated: ([\w-]+) -->\n).*?(<!-- end -->)", re.DOTALL)
 # Each takes the folder of the published CSV files, and returns Markdown.
-BLOCKS: dict[str, Callable[[Path], str]] = {"reference": reference.page, **tables.TABLES}
+BLOCKS: dict[str, Callable[[Path], str]] = {
+    "reference": reference.page,
+    "origins": origins.table,
+    "speed": speed.figures,
+    **tables.TABLES,
+}
 
 
 def regenerated(page: Path) -> str:

@@ -173,7 +173,7 @@ def cases() -> Iterator[tuple[str, LibraryCase]]:
     for name in GAP_METHODS:
         copies = name == "previous_day"  # which one day does not have
         fill = partial(fill_gaps, method=ready(name, fills=True))
-        way = Way(fill, with_gaps, (DAY,) * copies, _MANY * (name in ("auto", "realistic")))
+        way = Way(fill, with_gaps, (DAY,) * copies)
         peer = "pandas shift" if copies else "pandas interpolate"
         yield f"fill_gaps, {name}", LibraryCase(way, (peer,), 72)
 

@@ -9,7 +9,7 @@ from scipy.signal import lfilter
 
 from finestep.resamplers import InputError, downsample, draws, fit, load, quantiles, upsample
 from finestep.resamplers.core.scores import peak_bias, ramp_distance, rmse
-from finestep.resamplers.upsamplers.shipped import WEIGHTS_PATH
+from finestep.resamplers.upsamplers.shipped import WEIGHTS_PATH, Auto, network
 
 QUARTERS = np.arange(28 * 96)
 PLACE = (48.0, 9.0)
@@ -221,3 +221,24 @@ def test_calibration_learns_the_roughness(series, tmp_path):
 def test_fine_data_that_does_not_fit(house, change, message):
     with pytest.raises(InputError, match=message):
         fit("auto", downsample(house(0), "1h"), "15min", fine=change(house(0)))
+
+
+def test_folding_the_constant_features_changes_no_output():
+    features = np.random.default_rng(0).normal(size=(98, 2000)).astype(np.float32)
+    features[::4] = features[::4, :1]
+    weights = Auto().weights
+    folded, fewer = network.without_constants(weights, features)
+    assert len(fewer) == 98 - 25 + 1
+    for name in ("guess", "draw"):
+        plain = network.gated(weights, name, features)
+        assert_allclose(network.gated(folded, name, fewer), plain, atol=1e-5 * np.abs(plain).max())
+
+
+def test_networks_of_other_widths_load_only_if_their_layers_fit_together():
+    narrower = dict(Auto().weights)
+    for name in ("guess.first.weight", "guess.first.bias"):
+        narrower[name] = narrower[name][:100]
+    with pytest.raises(ValueError, match="do not fit"):
+        Auto(narrower)
+    narrower["guess.second.weight"] = narrower["guess.second.weight"][:, :100]
+    assert Auto(narrower).weights is narrower

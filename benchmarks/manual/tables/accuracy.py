@@ -1,10 +1,65 @@
-"""The tables of docs/results.md."""
+"""The tables on the accuracy of upsampling."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import pandas as pd
+
+from finestep.adapters.output.tables import as_markdown
 
 from .table import Table
 
 _HOURS = "job == '1 h to 15 min'"
+_FINER = ["15 to 5 min", "15 to 1 min"]
 
-TABLES = {
+
+def _second_halves(results: Path) -> str:
+    """A row for each family, and a column for each method."""
+    scores = pd.read_csv(results / "accuracy_families.csv")
+    scores = scores[scores.job == "1 h to 15 min, second half"]
+    table = scores.pivot_table("rmse_over_auto", "family", "method", sort=False)
+    table = table[["classical", "auto, calibrated", "unet"]]
+    table.loc["mean"] = table.mean()
+    return as_markdown(table.map("{:.3f}".format).reset_index())
+
+
+TABLES: dict[str, Callable[[Path], str]] = {
+    "finer-steps": Table(
+        "accuracy.csv",
+        f"job in {_FINER} and method in ['spline', 'auto', 'realistic', 'classical']",
+        {
+            "from and to": "{job}",
+            "method": "{method}",
+            "RMSE over linear's": "{rmse_over_linear:.3f}",
+            "error of the mean daily peak, %": "{peak_error_percent:.1f}",
+            "above the true highest value, worst family, %": "{worst_above_highest_percent:.1f}",
+        },
+    ),
+    "slow-methods": Table(
+        "accuracy.csv",
+        "job == '1 h to 15 min, seven families' "
+        "and method in ['spline', 'gat', 'denton', 'chow-lin', 'auto']",
+        {"method": "{method}", "RMSE over linear's": "{rmse_over_linear:.3f}"},
+    ),
+    "second-halves": _second_halves,
+    "guides": Table(
+        "accuracy_guides.csv",
+        "~method.str.contains('lookahead')",
+        {"case": "{case}", "method": "{method}", "RMSE over linear's": "{rmse_over_linear:.3f}"},
+    ),
+    "known": Table(
+        "known.csv",
+        "worst_family > 0",
+        {
+            "RMSE of": "{case}",
+            "mean of the families": "{ratio:.2f}",
+            "worst family": "{worst_family:.3f}",
+            "largest relative error of a total": "{total_error:.0e}",
+        },
+    ),
+    "known-times": Table(
+        "known.csv", "worst_family.isna()", {"case": "{case}", "ratio": "{ratio:.1f}"}
+    ),
     "accuracy": Table(
         "accuracy.csv",
         f"{_HOURS} and method in ['hold', 'linear', 'classical', 'spline', 'gp', 'auto', "

@@ -1,21 +1,19 @@
-"""`python -m finestep.benchmarks.speed CSV`: a run of the `speed` table, as the manual shows it."""
+"""A run of the `speed` table, as the manual shows it."""
 
-import re
 from pathlib import Path
-from typing import Annotated
 
 import numpy as np
 import pandas as pd
-import typer
 
-from finestep.resamplers.core import atomic_path
-
-from .inputs import DAY, DECADE, THOUSAND, YEAR
-from .timing import TENTH
+from ..speed.inputs import DAY, DECADE, THOUSAND, YEAR
+from ..speed.timing import TENTH
 
 SIZES = (DAY, YEAR, DECADE, THOUSAND)
 _SPANS = {24: "a day", 72: "3 days", 168: "a week", 672: "4 weeks", 8760: "a year"}
-_FIGURES = re.compile(r"(?<=<!-- figures -->\n).*?(?=<!-- end -->)", re.DOTALL)
+
+
+def figures(results: Path) -> str:
+    return markdown(pd.read_csv(results / "speed.csv")).strip()
 
 
 def markdown(table: pd.DataFrame) -> str:
@@ -47,7 +45,10 @@ def _by_size(rows: pd.DataFrame) -> str:
         for number, (peer, runs) in enumerate(
             own.drop(growth.index).groupby("against", sort=False)
         ):
-            line = {"case": "" if number else case, "peer": peer if runs.time_ratio.any() else ""}
+            line = {
+                "case": "" if number else case,
+                "compared with": peer if runs.time_ratio.any() else "",
+            }
             for run in runs[runs["size"].isin(SIZES)].itertuples():
                 ratio = f"**{_number(run.time_ratio)}**" if run.time_ratio > 0 else ""
                 span = f"({_SPANS.get(run.hours, f'{run.hours:g} h')})" * (run.size == THOUSAND)
@@ -57,7 +58,7 @@ def _by_size(rows: pd.DataFrame) -> str:
                 line["peak MB"] = _number(own.memory_mb.max())
                 line["10× input"] = ", ".join(f"{ratio:.1f}" for ratio in worst)
             lines.append(line)
-    return _table(lines, ["case", "peer", *SIZES, "peak MB", "10× input"])
+    return _table(lines, ["case", "compared with", *SIZES, "peak MB", "10× input"])
 
 
 def _table(lines: list[dict[str, str]], order: list[str] | None = None) -> str:
@@ -72,22 +73,3 @@ def _number(value: float) -> str:
 
 def _time(seconds: float) -> str:
     return f"{_number(seconds)} s" if seconds >= 0.9995 else f"{_number(1e3 * seconds)} ms"
-
-
-def main(
-    csv: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="A run's speed.csv.")],
-    into: Annotated[
-        Path | None, typer.Option(exists=True, help="A page whose figures they replace.")
-    ] = None,
-) -> None:
-    """Print the figures of a run as Markdown."""
-    figures = markdown(pd.read_csv(csv))
-    if into is None:
-        return print(figures, end="")
-    with atomic_path(into) as scratch:
-        page = _FIGURES.sub(lambda _: f"\n{figures}\n", into.read_text("utf-8"))
-        scratch.write_text(page, "utf-8", newline="\n")
-
-
-if __name__ == "__main__":
-    typer.run(main)
