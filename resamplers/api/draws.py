@@ -9,6 +9,7 @@ from ..core.errors import InputError, check_count
 from ..core.progress import track
 from ..timeseries.clock import StepLike, check_size
 from ..timeseries.frames import Data
+from .repeated import RepeatedRealistic
 from .upsample import upsample
 
 _LONG_JOB_VALUES = 10**7
@@ -34,7 +35,8 @@ def draws(data: Data, to: StepLike, n: int, **options: Any) -> list[Data]:
     """
     check_count("n", n, 1)
     seed = options.pop("seed", 0)
-    options.setdefault("method", "realistic")
+    if options.get("method", "realistic") == "realistic":
+        options["method"] = RepeatedRealistic()
     results: list[Data] = [upsample(data, to, seed=seed, **options)]
     values = n * results[0].size
     check_size(values, f"{n} draws")

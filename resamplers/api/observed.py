@@ -8,7 +8,6 @@ import pandas as pd
 
 from ..core.contract import Rules
 from ..core.errors import InputError
-from ..core.methods import resolve_fitted
 from ..core.model import Model
 from ..core.progress import MANY_COLUMNS, track
 from ..core.task import Array, Task
@@ -18,6 +17,7 @@ from ..timeseries.observed import KEEP_BY_KIND, Column
 from ..timeseries.split import Split
 from ..upsamplers.clear_sky import WithClearSky
 from ..upsamplers.habits import learnt_errors
+from ..upsamplers.shipped import Auto
 
 MOST_SLOTS = 48  # times of day with a habit of their own
 
@@ -43,10 +43,9 @@ def answer_with_observed(
         )
     plain = fine = answer(model, split, task, rules, seed)
     causal = task.lookahead is not None
-    if model.name in ("auto", "realistic") and not causal and rules.kind != "cumulative":
-        guess = (
-            plain if model.name == "auto" else answer(_auto_for(model), split, task, rules, seed)
-        )
+    shipped = isinstance(model.model if isinstance(model, WithClearSky) else model, Auto)
+    if shipped and not causal and rules.kind != "cumulative":
+        guess = answer(_auto_for(model), split, task, rules, seed) if model.draws else plain
         fine = _with_habits(plain, guess, split.fold(known), split, task)
     fine, plain = split.flatten(fine)[0].copy(), split.flatten(plain)[0]
     for number, row in enumerate(split.columns.rows):
@@ -60,7 +59,7 @@ def answer_with_observed(
 
 
 def _auto_for(model: Any) -> Model:
-    auto = resolve_fitted("auto")
+    auto = Auto()
     return WithClearSky(auto, model.place) if isinstance(model, WithClearSky) else auto
 
 

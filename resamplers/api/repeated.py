@@ -1,5 +1,6 @@
 """`realistic` for data that is drawn many times."""
 
+from collections.abc import Hashable
 from hashlib import blake2b
 
 from ..core.task import Task
@@ -15,13 +16,19 @@ class RepeatedRealistic(Realistic):
     Give one instance as the `method` of calls to `upsample` that differ only in their `seed`.
     """
 
+    name = "realistic"
+
     def __init__(self) -> None:
         super().__init__()
-        self._guesses: dict[tuple[bytes, range], BestGuess] = {}
+        self._guesses: dict[Hashable, BestGuess] = {}
         self._intervals = 0
 
     def best_guess(self, task: Task) -> BestGuess:
-        key = blake2b(task.values.tobytes()).digest(), task.wanted
+        digest = blake2b(task.values.tobytes())
+        if task.guides is not None:
+            digest.update(task.guides.tobytes())
+        # Equal columns of another kind or label are another job.
+        key = digest.digest(), task.wanted, task.first, task.lookahead, task.instant, task.circular
         if key in self._guesses:
             return self._guesses[key]
         guess = super().best_guess(task)

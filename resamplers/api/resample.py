@@ -132,14 +132,9 @@ def _of_samples(
         bridged = np.where(next_too, bridged[known[:-1]], rows.steps is None)
         times, values = times[known], values[known]
     bridged = bridged & ~rows.too_long(np.diff(times))
-    method = shaping.options["method"]
-    curve = (
-        "linear"
-        if kind not in INTERPOLATED
-        else method
-        if method in ("hold", "linear")
-        else "pchip"
-    )
+    curve = shaping.options["method"] if kind in INTERPOLATED else "linear"
+    if curve not in ("hold", "linear"):
+        curve = "pchip"
     result = np.full(len(stamps), np.nan)
     if len(known):
         result = read_off(times, values, stamps, bridged, curve, kind == "angle")

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..core.errors import InputError
-from ..core.projection import sign_limits, swings
+from ..core.projection import beyond, sign_limits, swings
 from ..core.task import Array
 from ..core.totals import keep_totals
 from ..timeseries.clock import DAY_NS, MAX_FACTOR, Step, nanoseconds, to_index
@@ -159,8 +159,7 @@ def _adopt(
 def _check_bounds(intervals: Intervals, bounds: Array) -> None:
     if np.isinf(bounds).all():
         return
-    slack = 1e-12 * np.abs(intervals.levels)
-    outside = (intervals.levels + slack < bounds[0]) | (intervals.levels - slack > bounds[1])
+    outside = beyond(intervals.levels, *bounds)
     if outside.any():
         at = int(outside.argmax())
         raise InputError(

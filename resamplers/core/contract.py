@@ -7,7 +7,7 @@ import numpy as np
 from .errors import InputError
 from .kinds import INTERPOLATED, SAMPLED, SHAPED, meter_use, unwrap, wrap
 from .model import Model
-from .projection import project, row_means, sign_limits, swings
+from .projection import beyond, project, row_means, sign_limits, swings
 from .task import Array, Task, cut
 
 
@@ -121,8 +121,7 @@ def enforce(fine: Array, task: Task, rules: Rules) -> Array:
 def outside_bounds(values: Array, factor: float | Array, rules: Rules) -> Array:
     """Where no fine values can keep both an input value and the bounds."""
     levels = values / factor if rules.kind == "sum" else values
-    slack = 1e-12 * np.abs(levels)  # a mean of values at the bound may round past it
-    return (levels + slack < rules.bounds[:, :1]) | (levels - slack > rules.bounds[:, 1:])
+    return beyond(levels, rules.bounds[:, :1], rules.bounds[:, 1:])
 
 
 def _count_up(answer: Array, task: Task) -> Array:

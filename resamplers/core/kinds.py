@@ -43,12 +43,14 @@ def meter_use(readings: Array) -> Array:
     return np.where(use >= 0, use, np.nan)
 
 
-def count_meter_changes(before: Array, after: Array) -> Array:
-    """(3, series): the rises, the resets and the other falls between these readings.
+def is_reset(before: Array, after: Array) -> Array:
+    """At a reset a meter starts again near zero, so it loses more than half of its reading."""
+    return (after < before) & (np.abs(after) < before / 2)
 
-    At a reset a meter starts again near zero, so it loses more than half of its reading.
-    """
-    resets = (after < before) & (np.abs(after) < before / 2)
+
+def count_meter_changes(before: Array, after: Array) -> Array:
+    """(3, series): the rises, the resets and the other falls between these readings."""
+    resets = is_reset(before, after)
     return np.array([after > before, resets, (after < before) & ~resets]).sum(-1)
 
 

@@ -6,6 +6,7 @@ Each function takes one meter's readings in order, with NaN where there is none.
 import numpy as np
 import pandas as pd
 
+from .kinds import is_reset
 from .task import Array
 
 NEAR_ZERO = 0.01  # of the reading before
@@ -44,7 +45,7 @@ def restarts(readings: Array) -> tuple[Array, Array]:
     """
     rows = np.flatnonzero(~np.isnan(readings))
     before, after, steps = readings[rows[:-1]], readings[rows[1:]], np.diff(rows)
-    again = np.flatnonzero((after < before) & (np.abs(after) < before / 2))
+    again = np.flatnonzero(is_reset(before, after))
     usual = np.max((after - before) / steps, initial=0)
     tops = 10 ** np.ceil(np.log10(before[again]))
     reached = tops - before[again] + after[again] <= CATCH_UP * usual * steps[again]

@@ -23,6 +23,12 @@ def sign_limits(start: Array, end: Array, applies: Array | bool = True) -> tuple
     return low, high
 
 
+def beyond(means: Array, low: Array | float, high: Array | float) -> Array:
+    """Where a mean lies outside the limits. One of values at a limit may round past it."""
+    slack = 1e-12 * np.abs(means)
+    return (means + slack < low) | (means - slack > high)
+
+
 def project(fine: Array, means: Array, low: Array, high: Array) -> Array:
     """Move each row of `fine` the least distance to its mean, within its limits. In place."""
     shift = means - row_means(fine)

@@ -77,7 +77,8 @@ class Step:
     def stamps(self, origin: int, start: int, stop: int, zone: tzinfo | None) -> Array:
         """The stamps from `start` up to `stop` steps after `origin`."""
         if self.fixed:
-            return np.arange(origin + start * self.ns, origin + stop * self.ns, self.ns, np.int64)
+            first, end = origin + start * self.ns, origin + stop * self.ns
+            return np.arange(first, end, self.ns, dtype=np.int64)
         counts = np.arange(start, stop)
         wall = to_index(np.array([origin]), zone).tz_localize(None)[0]
         if self.months:

@@ -57,9 +57,7 @@ class Split:
     def even(self) -> bool:
         return bool((self.counts == self.factor).all())
 
-    def task(
-        self,
-    ) -> Task:
+    def task(self) -> Task:
         """The job for its columns. Totals are scaled to the usual length."""
         table, kind, rows = self.table, self.columns.kind, self.columns.rows
         values = table.values if len(rows) == len(table.values) else table.values[rows]

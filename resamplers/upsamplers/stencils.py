@@ -26,7 +26,7 @@ def apply_stencil(task: Task, stencil: Stencil, width: int) -> Array:
     missing = np.isnan(changes)
     changes[missing] = 0
     weights = _on_changes(stencil(width, ahead, task.factor, task.instant), width)
-    fine = add_to_parts(_moving_sums(changes, weights), centre)
+    fine = add_to_parts(moving_sums(changes, weights), centre)
 
     # Near a gap or an end, an interval has fewer neighbours, and so another stencil.
     near_gap = _any_in_window(missing, width + ahead) & ~np.isnan(centre)
@@ -43,7 +43,7 @@ def _on_changes(weights: Array, before: int) -> Array:
     return np.concatenate([-earlier.cumsum(0), later.cumsum(0)[::-1]])
 
 
-def _moving_sums(values: Array, weights: Array) -> Array:
+def moving_sums(values: Array, weights: Array) -> Array:
     """(series, windows, factor): each window of `values` times `weights` (window, factor).
 
     Neighbouring windows overlap, so a group of them is one row against a band matrix.

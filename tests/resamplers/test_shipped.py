@@ -242,3 +242,19 @@ def test_networks_of_other_widths_load_only_if_their_layers_fit_together():
         Auto(narrower)
     narrower["guess.second.weight"] = narrower["guess.second.weight"][:, :100]
     assert Auto(narrower).weights is narrower
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"kind": {"a": "mean", "b": "instant", "c": "angle"}},
+        {"label": {"b": "end"}, "location": PLACE},
+        {"kind": {"b": "cumulative"}, "lookahead": 1},
+    ],
+)
+def test_draws_share_their_best_guess_and_equal_single_calls(series, options):
+    rising = series(SIGNALS["sun"][:200].cumsum(), tz="UTC")
+    equal_columns = pd.DataFrame(dict.fromkeys("abc", rising))
+    for number, ours in enumerate(draws(equal_columns, "15min", 2, **options)):
+        alone = upsample(equal_columns, "15min", method="realistic", seed=number << 32, **options)
+        pd.testing.assert_frame_equal(ours, alone, check_exact=True)

@@ -9,6 +9,7 @@ import numpy as np
 
 from ...core.task import Array, Task, cut
 from ..classical import Hold, Spline
+from ..stencils import moving_sums
 from .days import Usual, block_statistics, step_feature
 from .limits import Limits
 from .network import bounded
@@ -92,9 +93,7 @@ def _roughness(steps: Array, size: Array, ahead: int) -> Array:
 
 
 def _moving_sum(values: Array, weights: Sequence[float]) -> Array:
-    """The weighted sum of each whole window of each series."""
-    sums = np.correlate(values.ravel(), np.array(weights), "full")[len(weights) - 1 :]
-    return sums.reshape(values.shape)[:, : values.shape[1] - len(weights) + 1]
+    return moving_sums(values, np.array(weights)[:, None])[..., 0]
 
 
 class _Rows:

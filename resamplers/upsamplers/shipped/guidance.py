@@ -14,7 +14,7 @@ from ...core.projection import row_means
 from ...core.task import Array, Task, cut
 from .days import block_statistics, nearby, other_days, step_feature
 from .features import baseline
-from .network import Weights, bounded, gated
+from .network import Weights, bounded, gated, power_of_two
 
 PROPOSALS = 5
 _NEAR = 8
@@ -34,7 +34,7 @@ class Proposals:
 def weigh(weights: Weights, features: Any) -> tuple[Any, Any]:
     """The trust in the guide, from 0 to 1, and shares of the proposals that add up to 1."""
     outputs = gated(weights, "guide", features)
-    shares = 2 ** (4 * outputs[1:]).clip(-20, 20)
+    shares = power_of_two((4 * outputs[1:]).clip(-20, 20))
     return (outputs[0] + 0.5).clip(0, 1), shares / shares.sum(0)
 
 

@@ -217,8 +217,10 @@ class Realistic(Auto):
             context = network.gated(guess.weights, "draw", columns)
             return network.texture(guess.weights, context, latent)
 
-        def detail_of(settings: Array, *others: Array) -> Array:
-            return draw_detail(settings, shapes, *others, spread=_SPREAD)
+        def detail_of(
+            settings: Array, best: Array, switch: Array, noise: Array, edge: Array
+        ) -> Array:
+            return draw_detail(settings, shapes, best, switch, noise, edge, _SPREAD)
 
         settings = network.in_chunks(settings_of, guess.features.columns, noise[-LATENT:])
         size = max(_DRAWN_VALUES // task.factor, 1)

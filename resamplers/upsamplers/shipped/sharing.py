@@ -61,9 +61,8 @@ def _spans(task: Task) -> tuple[list[tuple[int, int]], Array]:
     size, blocks = block_size(task.step_s), blocks_of(task)
     if task.lookahead is None:
         start, stop = all_blocks(task)
-        return [(start, min(stop, start + max(_LONGEST // size, _MONTH)))], np.zeros(
-            len(blocks), int
-        )
+        stop = min(stop, start + max(_LONGEST // size, _MONTH))
+        return [(start, stop)], np.zeros(len(blocks), int)
     spans = {}
     for block in range(blocks[0], blocks[-1] + 1):
         stop = block // _WEEK * _WEEK
@@ -93,9 +92,8 @@ def _loadings(values: Array, size: int, daily: bool) -> Array:
     detail[~known] = 0
     # Detail at the level of rounding says nothing.
     norms = np.sqrt((detail**2).sum(1)) + 1e-7 * np.fmax.reduce(np.abs(values), axis=1)
-    detail *= np.where(known.sum(1) >= _LEAST_INTERVALS, np.nan_to_num(1 / norms, posinf=0), 0)[
-        :, None
-    ]
+    long_enough = known.sum(1) >= _LEAST_INTERVALS
+    detail *= np.where(long_enough, np.nan_to_num(1 / norms, posinf=0), 0)[:, None]
     pattern = _daily_pattern(detail, known, size) if daily else np.zeros_like(detail)
 
     days_alike = min(known.sum(1).max() / size, _MONTH)
