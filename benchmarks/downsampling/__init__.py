@@ -22,7 +22,7 @@ def run(setting: Setting) -> dict[str, pd.DataFrame]:
     files = [(family, name) for family, names in FAMILIES.items() for name in names]
     rows = []
     for family, name in track(files, "Downsampling", len(files)):
-        step, frame = name.rpartition("_")[2], setting.measured(f"test/{name}")
+        step, frame = name.rpartition("_")[2], setting.measured(name)
         for to in JOBS[step]:
             factor = pd.Timedelta(to) // pd.Timedelta(step)
             count = min(len(frame) // factor, most)

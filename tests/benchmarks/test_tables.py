@@ -1,5 +1,6 @@
 """The tables run, and their protocol is the paper's. Made-up files stand in for data."""
 
+import json
 from pathlib import Path
 
 import numpy as np
@@ -90,6 +91,14 @@ def test_pretraining_gives_a_usable_model_without_the_test_data(data, tmp_path):
     hours = pd.Series([1.0, 3, 2], pd.date_range("2025", periods=3, freq="h"))
     fine = upsample(hours, "15min", method=tmp_path / "weights.safetensors")
     assert_allclose(fine.to_numpy().reshape(3, 4).mean(1), hours)
+
+
+def test_a_table_covers_every_family_and_records_its_origin(data, tmp_path):
+    table("downsampling", data, tmp_path)
+    assert set(pd.read_csv(tmp_path / "downsampling_families.csv").family) == set(FAMILIES)
+    record = json.loads((tmp_path / "downsampling.origin.json").read_bytes())
+    assert sorted(record["files"]) == sorted(path.name for path in tmp_path.glob("*.csv"))
+    assert (record["size"], record["software"]["numpy"]) == ("quick", np.__version__)
 
 
 def test_missing_data_is_named(tmp_path, capsys):
