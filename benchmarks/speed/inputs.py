@@ -18,7 +18,7 @@ TENTHS = {DECADE: YEAR, THOUSAND: HUNDRED}
 
 def shapes(setting: Setting, many_hours: int) -> dict[str, tuple[int, int]]:
     """The hours and series of each size. `quick` keeps the names, and shrinks all but the day."""
-    year, series, span = setting.pick((WEEK_H, 1, 48), *[(YEAR_H, 100, many_hours)] * 2)
+    year, series, span = setting.pick((48, 1, 48), *[(YEAR_H, 100, many_hours)] * 2)
     return {
         DAY: (24, 1),
         YEAR: (year, 1),
