@@ -15,10 +15,10 @@ import psutil
 import simbench
 
 from finestep.adapters.grid.reading import read_net
-from finestep.adapters.grid_study.drawing import Drawing
 from finestep.adapters.grid_study.grid import Grid, read_grid
 from finestep.adapters.grid_study.options import Options
 from finestep.adapters.grid_study.result import Result, scores_of
+from finestep.adapters.grid_study.sampler import Sampler
 from finestep.adapters.grid_study.steps import coarse_and_truth
 from finestep.adapters.grid_study.study import solve_years
 from finestep.adapters.grid_study.wording import PROBABLE
@@ -40,7 +40,7 @@ _QUARTER = pd.Timedelta("15min")
 _COUNTS = ["lines", "newly_broken", "flagged", "rightly_flagged"]
 
 
-class PlainDrawing(Drawing):
+class PlainSampler(Sampler):
     """`realistic` as it is, for each profile but those of storage."""
 
     def draw(self, seed: int, number: int) -> Array:
@@ -50,15 +50,15 @@ class PlainDrawing(Drawing):
         return fine
 
 
-def _plain(powers: pd.DataFrame, coarse: pd.DataFrame) -> Drawing:
+def _plain(powers: pd.DataFrame, coarse: pd.DataFrame) -> Sampler:
     drawn = coarse.columns.isin(powers.profile[powers.kind != "storage"])
     numbered = coarse.set_axis(range(coarse.shape[1]), axis=1)
-    return replace(PlainDrawing.of(powers, coarse, _QUARTER), drawn=numbered.loc[:, drawn])
+    return replace(PlainSampler.of(powers, coarse, _QUARTER), drawn=numbered.loc[:, drawn])
 
 
-DRAWINGS: dict[str, Callable[[pd.DataFrame, pd.DataFrame], Drawing]] = {
-    "finestep grid": lambda powers, coarse: Drawing.of(powers, coarse, _QUARTER),
-    "without ratings": lambda powers, coarse: Drawing.of(
+SAMPLERS: dict[str, Callable[[pd.DataFrame, pd.DataFrame], Sampler]] = {
+    "finestep grid": lambda powers, coarse: Sampler.of(powers, coarse, _QUARTER),
+    "without ratings": lambda powers, coarse: Sampler.of(
         powers.assign(relative=False, rating_kw=np.nan), coarse, _QUARTER
     ),
     "plain realistic": _plain,
@@ -83,10 +83,10 @@ def run(setting: Setting) -> dict[str, pd.DataFrame]:
 
 
 def scores(grid: Grid, options: Options) -> Iterator[Row]:
-    """A row for each of `DRAWINGS`."""
+    """A row for each of `SAMPLERS`."""
     coarse, truth = coarse_and_truth(grid.profiles, options, print)
-    for name, drawing in DRAWINGS.items():
-        result = solve_years(grid, drawing(grid.powers, coarse), coarse, truth, options)
+    for name, sampler in SAMPLERS.items():
+        result = solve_years(grid, sampler(grid.powers, coarse), coarse, truth, options)
         yield {"draws": name} | _figures(result)
 
 

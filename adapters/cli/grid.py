@@ -13,8 +13,8 @@ ProfilesFile = Annotated[
     Path | None,
     Option(
         "--profiles",
-        help="A file with a column for each element, such as 'House 3' or 'House 3 q_kvar'. The "
-        "options below say how to read it.",
+        help="A file with a column for each element, such as 'House 3', 'House 3 q_kvar' or "
+        "'load 12'. The options below say how to read it.",
         readable=False,
     ),
 ]
@@ -78,6 +78,8 @@ def grid(
     profiles = None
     if source.file is not None:
         profiles = inputs.read(source)
+        read = "; ".join([summary.clock(profiles), *profiles.notes])
+        summary.tell(f"Read {source.file}: {read}.")
     elif source != Source(source.file, step=source.step):
         raise InputError("The options for reading a file need one. Give it as --profiles.")
 

@@ -87,13 +87,13 @@ def deliver(
     write_series((_for_mosaik(after) if form == "mosaik" else after).frame, output, form)
     lines = summary.understood(before), summary.written(before, after, method, output)
     if plot is not None:
-        from .drawing import draw
+        from .plotting import plot_versions
 
         if not before.on_clock:
             before = before.at_step(
                 str(min(before.step, after.step, key=lambda s: s.ns)), method="hold"
             )
-        draw(plot, {"before": before, "after": after}, "Before and after", lines)
+        plot_versions(plot, {"before": before, "after": after}, "Before and after", lines)
     summary.tell(*lines)
 
 

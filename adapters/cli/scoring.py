@@ -31,7 +31,7 @@ def deliver(
     if output is not None:
         write_table(table, output)
     if plot is not None:
-        from .drawing import draw
+        from .plotting import plot_versions
 
         truth = data.resampled(downsample(data.frame, to, **data.arguments), to)
         start = truth.resampled(downsample(truth.frame, coarse, **truth.arguments), coarse)
@@ -39,6 +39,6 @@ def deliver(
         for method in dict.fromkeys([for_control, for_grids]):
             frame = upsample(start.frame, to, method=method, seed=seed, **start.arguments)
             versions[method] = start.resampled(frame.reindex(truth.frame.index), to)
-        draw(plot, versions, title, advice, table)
+        plot_versions(plot, versions, title, advice, table)
     print_table(table, title)
     print(*advice, sep="\n")

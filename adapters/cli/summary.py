@@ -21,21 +21,27 @@ def tell(*lines: str) -> None:
 
 def understood(data: Reading) -> str:
     """Each column's kind and total, the clock, and what each of those was taken from."""
-    index, groups = data.frame.index, dict[str, list[str]]()
+    groups: dict[str, list[str]] = {}
     for name, kind in data.kinds.items():
         groups.setdefault(f"{kind} ({data.origins[name]})", []).append(name)
     kinds = [f"{listing(names, NAMED)} as kind {kind}" for kind, names in groups.items()]
     first = (data.having("mean", "sum", "cumulative") + data.having("step"))[:NAMED]
     amounts = [f"{quote(name)} has {total}" for name, total in totals(data, first).items()]
+    parts = [*kinds, *amounts, clock(data), _gaps(data), *data.notes, *_doubts(data)]
+    return f"Read {'; '.join(parts)}."
+
+
+def clock(data: Reading) -> str:
+    """The rows, their span, their zone and their label."""
+    index = data.frame.index
     form = "%Y-%m-%d %H:%M" + ":%S" * bool(index[0].second or index[-1].second)
     zone = f"{index.tz} ({data.zone_origin})" if index.tz else "not stated"
     labels = {label for name, label in data.labels.items() if data.kinds[name] not in SAMPLED}
     label = f", label {' and '.join(sorted(labels))} ({data.label_origin})" if labels else ""
-    clock = (
+    return (
         f"{len(index):,} rows, {_spacing(data)}, {index[0]:{form}} to {index[-1]:{form}}, "
         f"zone {zone}{label}"
     )
-    return f"Read {'; '.join([*kinds, *amounts, clock, _gaps(data), *data.notes, *_doubts(data)])}."
 
 
 def written(before: Reading, after: Reading, method: str | None, output: Path) -> str:

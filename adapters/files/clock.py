@@ -43,7 +43,8 @@ def on_clock(
 ) -> Timed:
     """The series under their `names`. `tz` and `label` are the user's, and beat the file's."""
     values = np.array([numbers.values for numbers in body.numbers.values()])
-    (wall, ends), notes = (stamps.wall, False) if facts.log else snap(stamps.wall), list(body.notes)
+    wall, ends = (stamps.wall, False) if facts.log else snap(stamps.wall)
+    notes = [*body.notes, *stamps.notes]
     if wall is not stamps.wall:
         notes.append("stamps rounded to their step")
     shown = facts.label or stamps.label or ("end" if ends else None)

@@ -58,6 +58,7 @@ def read_series(
         kind: One of the library's `KINDS`, or a mapping by column.
         where: Keeps the rows with these texts, by column: {"Register": "Offtake*"}.
         step: The data's step, such as "1h"; or "irregular" if each row lasts until the next.
+            Rows that are only numbered need it.
         day_first: Whether 01/02/2024 is in February.
         decimal: The decimal mark, "." or ",".
         missing: More cell texts that stand for a gap.
@@ -97,7 +98,7 @@ def read_series(
         table = with_whole_dates(facts.prepare(table) if facts.prepare else table)
         table = days_as_rows(table).where(where or {})
         day_first = facts.day_first if day_first is None else day_first
-        stamps = read_stamps(table, time_column, day_first)
+        stamps = read_stamps(table, time_column, day_first, step)
         body = read_body(table, stamps, facts, wanted, decimal, missing)
         about = descriptions(table, body, facts)
         timed = on_clock(table, stamps, body, list(about), facts, zone, labels.get("*"))

@@ -27,6 +27,15 @@ class NotModelledError(InputError):
         super().__init__(f"The fast power flow has no {what}.")
 
 
+def unmodelled_tables(net: Any) -> set[str]:
+    """The net's tables, such as "shunt", with an element in service that `Network` lacks."""
+    return {
+        name
+        for name in net.keys() - _MODELLED
+        if "in_service" in getattr(net[name], "columns", ()) and net[name].in_service.any()
+    }
+
+
 @dataclass(frozen=True)
 class Network:
     """Branches are pandapower's own π models, so that both solve the same equations."""
@@ -50,9 +59,8 @@ class Network:
         from pandapower.pypower import idx_brch as branch
         from pandapower.pypower import idx_bus
 
-        for name in sorted(net.keys() - _MODELLED):
-            if "in_service" in getattr(net[name], "columns", ()) and net[name].in_service.any():
-                raise NotModelledError(name)
+        if lacking := unmodelled_tables(net):
+            raise NotModelledError(min(lacking))
         if net.load.filter(like="const_").any(axis=None):
             raise NotModelledError("load that depends on its voltage")
         try:

@@ -24,7 +24,7 @@ _OWN_TABLES = {"load": ("load",), "sgen": _PLANTS, "gen": _PLANTS, "storage": ("
 _UNEQUAL_ROWS = "The grid's profiles differ in their rows. Give them all one index."
 _QUARTER = pd.Timedelta("15min")
 
-Key = tuple[str, int, str]  # ("load", 3, "p_mw")
+type Key = tuple[str, int, str]  # ("load", 3, "p_mw")
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,13 @@ import numpy as np
 from finestep.resamplers.core import Array
 
 from .flow import Flow, PowerFlow
+from .network import unmodelled_tables
 
 _BRANCHES = {"line": "p_from_mw", "trafo": "p_hv_mw", "trafo3w": "p_hv_mw"}
+# With no other elements than these, pandapower can keep its matrices from one state to the next,
+# which takes a third of the time.
+_RECYCLABLE = {"shunt", "gen", "trafo3w", "impedance"}
+_ONLY_POWERS_CHANGE = {"bus_pq": True, "trafo": False, "gen": False}
 
 
 @dataclass(frozen=True)
@@ -36,6 +41,8 @@ class PandapowerFlow(PowerFlow):
         # Generators, as more loads would dilute a bus's dependence on its voltage.
         self._own = pandapower.create_sgens(net, net.bus.index, 0.0)
         self._controlled = bool(net.controller.in_service.any())
+        self._recyclable = unmodelled_tables(net) <= _RECYCLABLE and net.dcline.empty
+        self._has_solution = False  # of the state before, to start from
         self.fed = net.bus.index.isin(net.ext_grid.bus[net.ext_grid.in_service])
         self.is_transformer = np.repeat(
             [name != "line" for name in _BRANCHES], [len(net[name]) for name in _BRANCHES]
@@ -47,10 +54,13 @@ class PandapowerFlow(PowerFlow):
         net, states = self._net, []
         for p, q in zip(p_kw, q_kvar, strict=True):
             net.sgen.loc[self._own, ["p_mw", "q_mvar"]] = np.c_[p, q] / -1e3
+            recycle = _ONLY_POWERS_CHANGE if self._recyclable and self._has_solution else None
             try:
-                pandapower.runpp(net, numba=False, run_control=self._controlled)
+                pandapower.runpp(net, numba=False, run_control=self._controlled, recycle=recycle)
             except pandapower.ppException:
+                self._has_solution = False
                 return None
+            self._has_solution = True
             results = [(net[f"res_{name}"], power) for name, power in _BRANCHES.items()]
             states.append(
                 (

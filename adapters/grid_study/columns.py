@@ -3,7 +3,7 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -16,20 +16,22 @@ from finestep.resamplers.timeseries import Step
 from ..files import Reading, read_series
 from ..files.table.sheet import listing, quote
 from ..grid.profiles import Key, peak
+from ..grid.times import only_numbered, regular_times
 from .options import MW_PER_UNIT, Options, Tell, duration
 from .parts import names_of
 
 type Profiles = str | os.PathLike[str] | pd.DataFrame | Reading
-Element = tuple[str, int]  # ("load", 3)
+type Element = tuple[str, int]  # ("load", 3)
 
 _UNIT = re.compile(r"(?P<prefix>[km]?)(?P<base>w|var)(?P<hours>h?)")
 _MW_PER_PREFIX = {unit[:-1].lower(): mw for unit, mw in MW_PER_UNIT.items()}
-_REACTIVE = {"q", "qload"}
-_FILLERS = {"p", "pload", "in", "power", *_REACTIVE}  # may stand between a name and its unit
+_REACTIVE = {"q", "qload", "reactive", "blindleistung"}
+# These words may stand between a name and its unit.
+_FILLERS = {"p", "pload", "in", "power", "active", "leistung", "wirkleistung", *_REACTIVE}
 
 
 def match_columns(
-    net: Any, tables: Iterable[str], profiles: Profiles, options: Options, tell: Tell
+    net: Any, tables: Collection[str], profiles: Profiles, options: Options, tell: Tell
 ) -> tuple[dict[Key, tuple[str, float]], pd.DataFrame]:
     """Find each column's element among the net's `tables`.
 
@@ -39,6 +41,7 @@ def match_columns(
     """
     reading = _as_reading(profiles, options)
     frame, by_name = _on_start_stamps(reading), _elements_by_name(net, tables)
+    by_name |= _elements_by_number(net, tables, [c for c in frame if c not in by_name], tell)
     given: dict[Key, tuple[str, float]] = {}
     matched, astray = {}, []
     for column, values in frame.items():
@@ -50,11 +53,7 @@ def match_columns(
         if (key := (*element, "q_mvar" if reactive else "p_mw")) in given:
             twice = listing([given[key][0], column])
             raise InputError(f"The columns {twice} both set {key[2]} of one element. Keep one.")
-        if not np.isfinite(values).all():
-            raise InputError(
-                f"The column {quote(column)} has no number at "
-                f"{values.index[~np.isfinite(values)][0]}. Fill its gaps with `finestep fill`."
-            )
+        _check_complete(column, values)
         matched[column], given[key] = values / peak(values), (column, peak(values) * mw_per_value)
     if not matched:
         names = [name for table in tables for name in names_of(net, table)]
@@ -62,9 +61,37 @@ def match_columns(
             f"None of the columns {listing(astray, 5)} matches an element. Name them as the net "
             f"does: {listing(names, 5)}."
         )
+    _check_strays(astray, by_name, given)
     if astray:
         tell(f"These columns match no element, and are left out: {listing(astray, 10)}.")
     return _at_stated_power_factor(net, given) | given, pd.DataFrame(matched)
+
+
+def _check_complete(column: str, values: pd.Series) -> None:
+    gaps = values.index[~np.isfinite(values)]
+    if len(gaps) == len(values):
+        raise InputError(f"The column {quote(column)} has no numbers. Leave it out.")
+    if len(gaps):
+        raise InputError(
+            f"The column {quote(column)} has no number at {gaps[0]}. Fill its gaps with "
+            "`finestep fill`."
+        )
+
+
+def _check_strays(
+    columns: list[str], by_name: dict[object, list[Element]], given: Collection[Key]
+) -> None:
+    """Refuse a column that is seemingly meant for an element which would else get none."""
+    for column in columns:
+        words = _words(column)
+        for cut in range(1, len(words)):
+            unset = [e for e in by_name.get(words[:cut], []) if (*e, "p_mw") not in given]
+            if unset and not words[cut].isdecimal():  # "House 2" is not meant for "House"
+                raise InputError(
+                    f"The column {quote(column)} begins with the name of an element, but "
+                    f"{quote(' '.join(words[cut:]))} is no unit of power or energy. End its name "
+                    "as in '[kW]' or 'q_kvar', or leave it out."
+                )
 
 
 def _as_reading(profiles: Profiles, options: Options) -> Reading:
@@ -72,14 +99,19 @@ def _as_reading(profiles: Profiles, options: Options) -> Reading:
         return profiles
     if not isinstance(profiles, pd.DataFrame):
         return read_series(profiles, step=options.step, default_kind="mean")
+    if only_numbered(profiles.index):
+        if options.step is None:
+            raise InputError('The rows of `profiles` are only numbered. Give step="1h" for hours.')
+        step = duration(options.step, "`step`")
+        profiles = profiles.set_axis(regular_times(profiles.index, step))
     index, names = profiles.index, [str(name) for name in profiles]
     if not (isinstance(index, pd.DatetimeIndex) and index.is_unique and len(index) > 1):
         raise InputError("`profiles` needs a DatetimeIndex without repeats. Give it one.")
     if len(set(names)) < len(names):
         raise InputError("`profiles` has two columns of one name. Keep one.")
     frame = profiles.set_axis(names, axis=1).sort_index().apply(pd.to_numeric, errors="coerce")
-    step = Step.parse(options.step or frame.index.to_series().diff().min())
-    return Reading(frame, step, dict.fromkeys(names, "mean"), dict.fromkeys(names, "start"))
+    spacing = Step.parse(options.step or frame.index.to_series().diff().min())
+    return Reading(frame, spacing, dict.fromkeys(names, "mean"), dict.fromkeys(names, "start"))
 
 
 def _on_start_stamps(reading: Reading) -> pd.DataFrame:
@@ -104,6 +136,24 @@ def _elements_by_name(net: Any, tables: Iterable[str]) -> dict[object, list[Elem
             for spelling in {name, _words(name), (table, *_words(name))}:
                 by_name[spelling].append((table, index))
     return by_index | by_name
+
+
+def _elements_by_number(
+    net: Any, tables: Iterable[str], columns: list[str], tell: Tell
+) -> dict[object, list[Element]]:
+    """Columns that are bare numbers, as for pandapower's `DFData`, are the indices of one table."""
+    indices = {column: int(column) for column in columns if column.isdecimal()}
+    fitting = [table for table in tables if set(indices.values()) <= set(net[table].index)]
+    if not indices or not fitting:
+        return {}
+    if len(fitting) > 1:
+        choices = " or ".join(quote(f"{table} {min(indices.values())}") for table in fitting)
+        raise InputError(
+            f"The columns {listing(list(indices), 3)} fit the indices of several of the net's "
+            f"tables. Put the table's name before each, as in {choices}."
+        )
+    tell(f"The columns {listing(list(indices), 3)} are taken as indices of net.{fitting[0]}.")
+    return {column: [(fitting[0], index)] for column, index in indices.items()}
 
 
 def _element_of(

@@ -1,14 +1,13 @@
 """The draws of a study: the task that solves one, and what is kept of them all."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from finestep.resamplers.core import Array
 
-from .drawing import Drawing
 from .grid import Grid
+from .sampler import Sampler
 from .year import Solver, Year
 
 
@@ -17,16 +16,16 @@ class SolveDraw:
     """Called with a draw's number, it gives that year and its `Solver.shares`."""
 
     grid: Grid
-    drawing: Drawing
+    sampler: Sampler
     seed: int
-    advance: Callable[[int], None] | None = None  # only where it runs in the user's process
+    show_progress: bool = False
 
     def __call__(self, number: int) -> tuple[Year, Array]:
-        fine = self.drawing.draw(self.seed, number)
-        step_h = self.drawing.step.total_seconds() / 3600
+        fine = self.sampler.draw(self.seed, number)
+        step_h = self.sampler.step.total_seconds() / 3600
         solver = Solver(self.grid, step_h, fine.shape[1] * step_h)
-        year = solver.year(fine, step_h, self.advance)
-        return year, solver.shares(year, fine, self.drawing.coarse)
+        year = solver.year(fine, step_h, f"Draw {number + 1}" if self.show_progress else None)
+        return year, solver.shares(year, fine, self.sampler.coarse)
 
 
 class Draws:

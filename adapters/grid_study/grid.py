@@ -34,6 +34,11 @@ class Grid:
     links: pd.DataFrame  # see `parts.links_of`
     places: pd.DataFrame  # see `layout.places_of`
 
+    @property
+    def is_slow(self) -> bool:
+        """Whether pandapower has to solve each step."""
+        return isinstance(self.network, WholeNet)
+
 
 def read_grid(net: Any, profiles: Profiles | None, options: Options, tell: Tell) -> Grid:
     """Read and check all input. `tell` gets each doubt that does not stop the study."""
@@ -55,7 +60,7 @@ def read_grid(net: Any, profiles: Profiles | None, options: Options, tell: Tell)
     powers.loc[powers.element == "storage", "kind"] = "storage"
     powers = sizes.with_sizes(net, powers)
     steady = powers.name[(powers.profile == CONSTANT) & (powers.p_kw != 0)]
-    joined = _joined(_timed(own.profiles, options, tell), columns)
+    joined = _joined(_timed(own.profiles, columns, options, tell), columns)
     if joined.columns.intersection(powers.profile).empty:
         raise InputError(
             "No supplied element of this grid has a profile. Give a file as `profiles`, or save "
@@ -71,7 +76,7 @@ def read_grid(net: Any, profiles: Profiles | None, options: Options, tell: Tell)
     network = network_of(net, usual_powers)
     if isinstance(network, WholeNet):
         tell(
-            f"{network.reason} So pandapower solves each step, which is over a thousand times "
+            f"{network.reason} So pandapower solves each step, which is hundreds of times "
             "slower. Fewer `draws`, more `workers` or a shorter span help."
         )
     watched = parts.watched_of(net, options.voltage_pu, options.loading_percent)
@@ -79,10 +84,14 @@ def read_grid(net: Any, profiles: Profiles | None, options: Options, tell: Tell)
     return Grid(network, watched, powers, joined, links, layout.places_of(net, links))
 
 
-def _timed(profiles: pd.DataFrame, options: Options, tell: Tell) -> pd.DataFrame:
-    """The net's own profiles, on a regular clock."""
+def _timed(
+    profiles: pd.DataFrame, columns: pd.DataFrame, options: Options, tell: Tell
+) -> pd.DataFrame:
+    """The net's own profiles, on a regular clock. Numbered rows take the times of `columns`."""
     if profiles.empty:
         return profiles
+    if only_numbered(profiles.index) and len(profiles) == len(columns):
+        return profiles.set_axis(regular_times(columns.index, pd.Timedelta(columns.index.freq)))
     fine = options.coarse is not None or len(profiles) in _QUARTERS_OF_A_YEAR
     step = options.step or ("15min" if fine else "1h")
     if only_numbered(profiles.index) and options.step is None:

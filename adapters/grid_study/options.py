@@ -12,9 +12,9 @@ from finestep.resamplers.timeseries import Step
 
 MW_PER_UNIT = {"MW": 1.0, "kW": 1e-3, "W": 1e-6}
 MOST_DRAWS = 10_000
-LONGEST_STEP = pd.Timedelta("6h")  # that the drawing model knows
+LONGEST_STEP = pd.Timedelta("6h")  # that the shipped model knows
 
-Tell = Callable[[str], None]  # takes a sentence for the user
+type Tell = Callable[[str], None]  # takes a sentence for the user
 
 
 @dataclass(frozen=True)

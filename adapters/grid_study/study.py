@@ -8,16 +8,16 @@ from typing import Any
 import pandas as pd
 
 from finestep.resamplers import InputError
+from finestep.resamplers.core import track
 
 from ..output.folder import prepare_folder
 from .columns import Profiles
-from .drawing import Drawing
 from .draws import Draws, SolveDraw
 from .grid import Grid, read_grid
 from .options import Options, Tell, duration
-from .progress import Progress
 from .report import write_results
 from .result import Result
+from .sampler import Sampler
 from .steps import coarse_and_truth
 from .wording import about_unsolved
 from .workers import results_of
@@ -25,6 +25,8 @@ from .year import Solver, Year
 
 _HOUR = pd.Timedelta("1h")
 _TRIAL_STEPS = 48
+# From so many power flows on, a study takes long enough to write its progress into a log.
+_LONG_FLOWS, _LONG_SLOW_FLOWS = 300_000, 300
 
 
 def study_grid(
@@ -52,11 +54,11 @@ def study_grid(
         to: The fine step.
         coarse: Coarsen fine profiles to this step first, such as "1h", and add the truth.
         draws: How many fine years to draw and solve.
-        profiles: A DataFrame with a DatetimeIndex, or any readable file. Its columns are named
-            after the elements, as in "House 3" or "House 3 q_kvar", and replace their profiles.
+        profiles: A DataFrame, or any readable file. Its columns are named after the elements, as
+            in "House 3", "House 3 q_kvar" or "load 12", and replace their profiles.
         unit: "MW", "kW" or "W", for such columns and `ConstControl` data that state none. By
             default they are in MW, and are refused if they look a thousand times too large.
-        step: The profiles' step, where their rows are only numbered.
+        step: The profiles' step, such as "1h", where their rows are only numbered.
         voltage_pu: (low, high) for all buses. By default the net's, and else 0.95 to 1.05.
         loading_percent: The limit for all branches. By default the net's, and else 100.
         seed: Of the draws.
@@ -104,8 +106,8 @@ def run_study(
     _check_solvable(grid, coarse)
     if out is not None:
         prepare_folder(out, "the result")
-    drawing = Drawing.of(grid.powers, coarse, duration(options.to, "`to`"))
-    result = solve_years(grid, drawing, coarse, truth, options)
+    sampler = Sampler.of(grid.powers, coarse, duration(options.to, "`to`"))
+    result = solve_years(grid, sampler, coarse, truth, options)
     if len(result.unsolved):
         tell(about_unsolved(result))
     if out is not None:
@@ -115,29 +117,34 @@ def run_study(
 
 
 def solve_years(
-    grid: Grid, drawing: Drawing, coarse: pd.DataFrame, truth: pd.DataFrame | None, options: Options
+    grid: Grid, sampler: Sampler, coarse: pd.DataFrame, truth: pd.DataFrame | None, options: Options
 ) -> Result:
     """The coarse year, the true one if there is one, and the draws."""
-    times = pd.date_range(coarse.index[0], periods=len(coarse) * drawing.factor, freq=drawing.step)
-    progress = Progress(len(coarse) + len(times) * (options.draws + (truth is not None)))
-    here = options.scheduler is None and (options.workers or 1) == 1
-    task = SolveDraw(grid, drawing, options.seed, progress.advance if here else None)
+    times = pd.date_range(coarse.index[0], periods=len(coarse) * sampler.factor, freq=sampler.step)
+    long = len(times) * options.draws > (_LONG_SLOW_FLOWS if grid.is_slow else _LONG_FLOWS)
+    # pandapower takes minutes for one year, so each year that is solved here shows its progress.
+    by_year = long and grid.is_slow
+    within_draws = by_year and options.scheduler is None and (options.workers or 1) == 1
+    task = SolveDraw(grid, sampler, options.seed, show_progress=within_draws)
+
+    def solve(profiles: pd.DataFrame, title: str) -> Year:
+        return _solve(grid, profiles, sampler.step, title if by_year else None)
+
     with results_of(task, options.draws, options.workers, options.scheduler) as results:
-        hourly = _solve(grid, coarse, drawing.step, progress)
-        true_year = None if truth is None else _solve(grid, truth, drawing.step, progress)
+        hourly = solve(coarse, "The coarse profiles")
+        true_year = None if truth is None else solve(truth, "The true profiles")
         draws = Draws(hourly, options.draws)
-        for year, shares in results:
+        for year, shares in track(results, "Draws", options.draws, not within_draws, logged=long):
             draws.add(year, shares)
-            progress.advance(0 if here else len(times))
     return Result(grid, coarse.index, times, hourly, draws, true_year)
 
 
 def _solve(
-    grid: Grid, profiles: pd.DataFrame, fine_step: pd.Timedelta, progress: Progress | None = None
+    grid: Grid, profiles: pd.DataFrame, fine_step: pd.Timedelta, title: str | None = None
 ) -> Year:
     step_h = pd.Timedelta(profiles.index.freq) / _HOUR
     solver = Solver(grid, fine_step / _HOUR, len(profiles) * step_h)
-    return solver.year(profiles.to_numpy().T, step_h, progress.advance if progress else None)
+    return solver.year(profiles.to_numpy().T, step_h, title)
 
 
 def _check_solvable(grid: Grid, coarse: pd.DataFrame) -> None:
@@ -153,4 +160,4 @@ def _check_solvable(grid: Grid, coarse: pd.DataFrame) -> None:
 
 
 def _warn(text: str) -> None:
-    warnings.warn(text, stacklevel=2)
+    warnings.warn(text, skip_file_prefixes=(str(Path(__file__).parent),))

@@ -1,13 +1,12 @@
 """One year of AC power flows, reduced batch by batch to what the study keeps of it."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from finestep.resamplers.core import Array
+from finestep.resamplers.core import Array, track
 
 from ..grid.batch import BatchFlow
 from ..grid.kinds import KINDS
@@ -43,9 +42,8 @@ class Solver:
 
     def __init__(self, grid: Grid, fine_h: float, span_h: float) -> None:
         network, watched = grid.network, grid.watched
-        fast = isinstance(network, Network)
         self._flow = BatchFlow(network) if isinstance(network, Network) else network.power_flow()
-        self._batch = _BATCH_STATES if fast else _SLOW_BATCH_STATES
+        self._batch = _SLOW_BATCH_STATES if grid.is_slow else _BATCH_STATES
         branches = np.flatnonzero(watched.figure == LOADING)
         solved_branches = network.rows if isinstance(network, Network) else branches
         # A branch that pandapower has switched off with its bus carries nothing.
@@ -60,14 +58,15 @@ class Solver:
             kind: _by_bus(grid, grid.powers[grid.powers.kind == kind]) for kind in kinds_of(grid)
         }
 
-    def year(self, factors: Array, step_h: float, advance: Callable[[int], None] | None) -> Year:
-        """Solve each of `factors` (profiles, states). `advance` is told how many are done."""
+    def year(self, factors: Array, step_h: float, title: str | None = None) -> Year:
+        """Solve each of `factors` (profiles, states). With a `title`, progress is shown."""
         count, watched = factors.shape[1], len(self._limits)
         ranks = np.ceil(self.curve_h / step_h - 1e-9).astype(int).clip(1, count)
         highest = np.full((watched, ranks[-1]), -np.inf, np.float32)
         worst, worst_state = np.full(watched, -np.inf), np.zeros(watched, int)
         violations, solved = np.zeros(watched, int), np.empty(count, bool)
-        for start in range(0, count, self._batch):
+        starts = range(0, count, self._batch)
+        for start in track(starts, title or "", len(starts), show=bool(title), logged=True):
             part = slice(start, start + self._batch)
             stress, solved[part] = self._stress(self._all @ factors[:, part].astype(np.float32))
             tops = stress.max(1)
@@ -77,8 +76,6 @@ class Solver:
             rows = tops > highest[:, 0]  # the lowest of each row's highest stands first
             both = np.hstack([highest[rows], stress[rows]])
             highest[rows] = np.partition(both, -ranks[-1], axis=1)[:, -ranks[-1] :]
-            if advance is not None:
-                advance(stress.shape[1])
         curve = np.sort(highest, axis=1)[:, -ranks]
         violation_h = np.where(np.isinf(worst), np.nan, violations * step_h)
         return Year(_finite(worst), worst_state, violation_h, _finite(curve), solved)

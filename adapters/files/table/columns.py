@@ -39,6 +39,15 @@ def is_row_number(name: str, cells: pa.Array) -> bool:
     return ends in (["0", str(len(cells) - 1)], ["1", str(len(cells))])
 
 
+def row_numbers(cells: pa.Array) -> Array | None:
+    """The column's whole numbers, if they count up by one."""
+    texts = as_strings(cells)
+    if len(texts) < 2 or not matches(texts, r"\d{1,9}").all():
+        return None
+    numbers = texts.cast(pa.int64()).to_numpy()
+    return numbers if (np.diff(numbers) == 1).all() else None
+
+
 def series_keys(sheet: Sheet, stamps: Array, texts: list[str], numeric: list[str]) -> list[str]:
     """The fewest columns that tell the rows of one time apart; none where times do not repeat."""
     if (np.diff(stamps) > 0).all():

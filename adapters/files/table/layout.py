@@ -114,7 +114,10 @@ def _survey(lines: list[str]) -> _Head:
         weights = [0.01 if len(row) == 2 and row[0][:1].isalpha() else 1 for row in rows]
         for marker, found in heads.items():
             if (hits := matches(cells, marker)).any():
-                column = int(np.bincount(in_column[hits], np.take(weights, in_row[hits])).argmax())
+                counts = np.bincount(in_column[hits], np.take(weights, in_row[hits]))
+                # Numbers as names, and a row of totals, give the other columns more figures.
+                slack = min(2, counts.max() // 3) if marker == FIGURE else 0
+                column = int(np.argmax(counts >= counts.max() - slack))
                 marked = in_row[hits & (in_column == column)]
                 found.append(_Head(separator, rows, starts, marker, column, marked))
         if heads[_DATED] and 2 * len(heads[_DATED][-1].marked) > len(lines):
@@ -123,6 +126,8 @@ def _survey(lines: list[str]) -> _Head:
     if stamps and figures:  # a date in a title does not make a table of Unix times one of dates
         counted = sum(figures.rows[row][0][:1].isdigit() for row in figures.marked)
         return stamps if 2 * len(stamps.marked) > counted else figures
+    if figures and figures.separator == " " and len(figures.rows) == 1:
+        figures = None  # a header alone, with a name such as "House 2"
     if best := stamps or figures:
         return best
     raise InputError(

@@ -11,9 +11,10 @@ import pyarrow.compute as pc
 
 from finestep.resamplers import InputError
 from finestep.resamplers.core import Array
-from finestep.resamplers.timeseries import DAY_NS, nanoseconds
+from finestep.resamplers.timeseries import DAY_NS, IRREGULAR, Step, nanoseconds
 
 from ...kind_names import words
+from ..table.columns import row_numbers
 from ..table.numbers import is_numeric, read_numbers
 from ..table.sheet import Sheet, listing, select
 from ..table.spelling import (
@@ -31,6 +32,7 @@ from ..table.spelling import (
     sample,
 )
 from .dates import HOUR_NS, NAT, YEARS, closing_midnights, read_clocks, read_dates, usual_spacing
+from .steps import TYPICAL_LEAP_YEAR, TYPICAL_YEAR
 from .zones import offset_ns, parse_zone
 
 _END = re.compile(r"\b(end|ende|ending|until|to|bis|tot|fin|eind\w*|end(time|date|zeit\w*))\b")
@@ -64,17 +66,23 @@ class Stamps:
     spans: bool = False  # whether each row states both its start and its end
     said: str = ""  # the text that stands with the stamps, and may name their zone
     elapsed: Array | None = None  # since the midnight in `wall`, where periods are numbered
+    notes: tuple[str, ...] = ()
 
 
-def read_stamps(sheet: Sheet, column: str | None, day_first: bool | None) -> Stamps:
-    """The stamps of `column`, else the best that the sheet has: in UTC, and of the start."""
+def read_stamps(
+    sheet: Sheet, column: str | None, day_first: bool | None, step: str | None
+) -> Stamps:
+    """The stamps of `column`, else the best that the sheet has: in UTC, and of the start.
+
+    `step` is the user's, which rows need that are only numbered.
+    """
     few = {name: sample(cells, 20) for name, cells in sheet.cells.items()}
     dated = _like(few, STAMP)
     spelt = [name for name in dated if not mostly(few[name], r"\d+")]
     dated = [name for name in dated if not spelt or name in spelt or TIME_NAME.search(name)]
     chosen = select([column], list(few))[:1] if column else dated
     if not set(chosen) & set(dated):
-        return _from_numbers(sheet, chosen)
+        return _from_numbers(sheet, chosen, step)
     dotted = [name for name in _like(few, DOTTED_CLOCK) if TIME_NAME.search(name)]
     clocks = {
         **dict.fromkeys(dotted, DOTTED_CLOCK),
@@ -233,8 +241,8 @@ def _with_periods(sheet: Sheet, days: Stamps) -> Stamps:
     return Stamps(days.wall + clocks, used, label=label)
 
 
-def _from_numbers(sheet: Sheet, chosen: list[str]) -> Stamps:
-    """Stamps from columns for year, month and day, or from a count since an origin."""
+def _from_numbers(sheet: Sheet, chosen: list[str], step: str | None) -> Stamps:
+    """Stamps from columns for year, month and day, a count since an origin, or rows' numbers."""
     names = list(sheet.cells)
     fields = {
         field: name
@@ -262,10 +270,29 @@ def _from_numbers(sheet: Sheet, chosen: list[str]) -> Stamps:
             if named or regular > max(0.9 * (len(wall) - 1), 1):
                 offsets = np.zeros(len(wall), np.int64) if zone else None
                 return Stamps(wall * 10**6, [name], offsets, zone, _label(name), said=name)
+    for name in dict.fromkeys(named + names[:1]):
+        if (numbers := row_numbers(sheet.cells[name])) is not None:
+            return _from_row_numbers(name, numbers, step)
     raise InputError(
-        f"None of its columns holds dates: {listing(names)}. "
+        f"None of its columns holds dates: {listing(names, 10)}. "
         'Give each row a time such as "2024-01-31 00:15".'
     )
+
+
+def _from_row_numbers(name: str, numbers: Array, step: str | None) -> Stamps:
+    """Steps since the start of a typical year. If they count from 1, they mark ends."""
+    if step in (None, IRREGULAR):
+        raise InputError(
+            "None of its columns holds dates, and its rows are only numbered. Give their step, "
+            "as in --step 1h."
+        )
+    length = Step.parse(str(step), "--step")
+    if int(numbers[-1]) * length.ns > (YEARS[1] - TYPICAL_LEAP_YEAR) * 365 * DAY_NS:
+        raise InputError(f"{numbers[-1]:,} steps of {length} are centuries. Check --step.")
+    year = TYPICAL_LEAP_YEAR if len(numbers) * length.ns == 366 * DAY_NS else TYPICAL_YEAR
+    wall = length.stamps(pd.Timestamp(year, 1, 1).value, numbers[0], numbers[-1] + 1, None)
+    note = f"numbered rows are taken as steps of {length} since the start of {year}"
+    return Stamps(wall, [name], label="end" if numbers[0] == 1 else "start", notes=(note,))
 
 
 def _from_fields(sheet: Sheet, fields: dict[str, str]) -> Stamps:

@@ -23,7 +23,7 @@ from finestep.adapters.grid_study.study import run_study
 from finestep.benchmarks import grid as benchmark
 from finestep.resamplers import InputError, downsample
 
-pytestmark = pytest.mark.filterwarnings("error::UserWarning:finestep")
+pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 TABLES = {"House 1": ("load", 0), "Wallbox 1": ("load", 1), "PV 1": ("sgen", 0)}
 TABLES["Storage 1"] = "storage", 0
 
@@ -141,7 +141,7 @@ def test_columns_find_their_elements_and_units(net, quarters):
     assert_allclose(expected["PV 1", "p"], -1e3 * quarters["PV 1"])
     scales = {"house_1 [kW]": 1e3, "load.1": 1e6, "sgen PV 1 (kWh)": 250, "Storage 1 p_mw": 1}
     spelled = quarters.set_axis(list(scales), axis=1) * list(scales.values())
-    spelled["House 1 q_kvar"], spelled["Hous 2"] = 2.0, 1.0
+    spelled["House 1 reactive power in kvar"], spelled["Hous 2"] = 2.0, 1.0
     powers, told = powers_kw(net, spelled, unit="W")
     expected["House 1", "q"] = 2.0
     assert_frame_equal(powers, expected, check_like=True)
@@ -166,6 +166,38 @@ def test_numbered_rows_count_as_hours_and_say_so(net, hours):
     powers, told = powers_kw(net, unit="kW")
     assert_allclose(powers["House 1", "p"], 1e3 * hours["House 1"])
     assert powers.index.freq == "h" and "count as 1h each" in told
+
+
+@pytest.mark.parametrize("footer", [None, "", "Total,1,2\n"])
+def test_a_table_for_pandapowers_time_series_is_taken_as_it_is(net, hours, tmp_path, footer):
+    """Its rows are numbered, and its columns are the loads' indices."""
+    numbered = hours.reset_index(drop=True)
+    profiles = numbered[["House 1", "Wallbox 1"]].set_axis([0, 1], axis=1)
+    if footer is not None:
+        text, profiles = profiles.to_csv(index_label="time_step") + footer, tmp_path / "loads.csv"
+        profiles.write_text(text)
+    ConstControl(net, "sgen", "p_mw", 0, "PV 1", DFData(numbered[["PV 1"]]))
+    powers, told = powers_kw(net, profiles, step="1h")
+    for name, sign in {"House 1": 1, "Wallbox 1": 1, "PV 1": -1}.items():
+        assert_allclose(powers[name, "p"], sign * 1e3 * hours[name])
+    assert powers.index.freq == "h" and "indices of net.load" in told
+
+
+def test_pandapower_recovers_from_a_state_without_a_solution(net, hours):
+    pandapower.create_shunt(net, 3, -0.002)
+    flow = read_grid(net, hours, Options(), print).network.power_flow()
+    p_kw = np.outer([10, 30, 1e6, 30, 10], [0, 0, 1, 0, 0])
+    vm_pu, _, solved = flow.solve_each(p_kw, 0 * p_kw)
+    assert solved.tolist() == [True, True, False, True, True]
+    assert_allclose(vm_pu[:2], vm_pu[:2:-1], atol=1e-8)
+
+
+def test_a_long_study_logs_its_progress(net, hours, monkeypatch, capsys):
+    study_grid(net, profiles=hours, draws=2)
+    assert not capsys.readouterr().err
+    monkeypatch.setattr("finestep.adapters.grid_study.study._LONG_FLOWS", 100)
+    study_grid(net, profiles=hours, draws=2)
+    assert "Draws: 2 of 2" in capsys.readouterr().err
 
 
 def test_each_element_follows_its_own_table_of_profiles(net):
@@ -193,7 +225,11 @@ def test_each_element_follows_its_own_table_of_profiles(net):
         (lambda hours: hours.add_prefix("x"), {}, "None of the columns 'xHouse 1'"),
         (lambda hours: hours.assign(load_0=1.0), {}, "both set p_mw"),
         (lambda hours: hours.drop(hours.index[5]), {}, "no number at 2025-06-02 05:00"),
-        (lambda hours: hours.reset_index(drop=True), {}, "needs a DatetimeIndex"),
+        (lambda hours: hours.assign(**{"PV 1": np.nan}), {}, "'PV 1' has no numbers"),
+        (lambda hours: hours.rename(columns={"PV 1": "PV 1 [kWp]"}), {}, "'kwp' is no unit"),
+        (lambda hours: hours[["PV 1"]].set_axis([0], axis=1), {}, "'load 0' or 'sgen 0'"),
+        (lambda hours: hours.reset_index(drop=True), {}, "only numbered"),
+        (lambda hours: hours.set_axis(hours.index.astype(str)), {}, "needs a DatetimeIndex"),
         (lambda hours: hours[:2], {}, "cover 2 whole steps"),
         (lambda hours: hours[::24], {}, "steps up to 6h"),
         (lambda hours: 1e3 * hours, {}, "kW where MW are meant"),
@@ -242,6 +278,6 @@ def test_the_command_leads_with_what_only_the_fine_step_breaks(net, hours, tmp_p
 def test_the_benchmark_scores_each_way_of_drawing(net, quarters):
     options = Options(coarse="1h", draws=5)
     rows = pd.DataFrame(benchmark.scores(read_grid(net, quarters, options, print), options))
-    assert list(rows.draws) == list(benchmark.DRAWINGS)
+    assert list(rows.draws) == list(benchmark.SAMPLERS)
     assert rows.median_error_percent.nunique() == 3
     assert (rows.median_error_percent < rows.hourly_error_percent).all()

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from finestep.adapters.grid_study.drawing import Drawing
+from finestep.adapters.grid_study.sampler import Sampler
 from finestep.resamplers import upsample
 from finestep.resamplers.api import RepeatedRealistic
 
@@ -22,9 +22,9 @@ def drawn(elements, count=4, **profiles):
     """(draws, quarters) by profile. Each element is what differs from a home's P without rating."""
     usual = {"element": "load", "kind": "home", "p_kw": 1.0, "rating_kw": np.nan, "relative": False}
     powers = pd.DataFrame([usual | {"index": n} | own for n, own in enumerate(elements)])
-    drawing = Drawing.of(powers, pd.DataFrame(profiles, HOURS), QUARTER)
-    years = np.array([drawing.draw(0, number) for number in range(count)])
-    assert_allclose(years.reshape(count, len(profiles), -1, 4).mean(3)[0], drawing.coarse, 0, 1e-6)
+    sampler = Sampler.of(powers, pd.DataFrame(profiles, HOURS), QUARTER)
+    years = np.array([sampler.draw(0, number) for number in range(count)])
+    assert_allclose(years.reshape(count, len(profiles), -1, 4).mean(3)[0], sampler.coarse, 0, 1e-6)
     return dict(zip(profiles, years.swapaxes(0, 1), strict=True))
 
 

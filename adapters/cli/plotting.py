@@ -16,7 +16,7 @@ POINTS = 120_000  # of one line; a browser is slow with more
 CLOSE_UP = 48  # coarse steps
 
 
-def draw(
+def plot_versions(
     path: Path,
     versions: Mapping[str, Reading],
     title: str,
@@ -28,7 +28,7 @@ def draw(
     names = first.frame.columns[first.frame.notna().any()]
     names = [name for name in names if all(name in each.frame for each in versions.values())]
     if not names:  # a model has given other channels than it got, so they are drawn alone
-        return draw(path, dict(list(versions.items())[1:]), title, text, table)
+        return plot_versions(path, dict(list(versions.items())[1:]), title, text, table)
     rows = [_panels(versions, name) for name in names[:COLUMNS]]
     if len(names) > COLUMNS:
         title = f"{title} (the first {COLUMNS} of {len(names)} columns)"

@@ -43,7 +43,7 @@ class Reactive:
 
 
 @dataclass(frozen=True)
-class Drawing:
+class Sampler:
     """All that the draws of one study share. Profiles are named by their column's number."""
 
     coarse: Array  # (profiles, intervals)
@@ -56,7 +56,7 @@ class Drawing:
     model: RepeatedRealistic = field(default_factory=RepeatedRealistic)
 
     @classmethod
-    def of(cls, powers: pd.DataFrame, coarse: pd.DataFrame, step: pd.Timedelta) -> Drawing:
+    def of(cls, powers: pd.DataFrame, coarse: pd.DataFrame, step: pd.Timedelta) -> Sampler:
         """For the `coarse` profiles that `powers` follow."""
         values, number = coarse.to_numpy().T, {name: n for n, name in enumerate(coarse)}
         limits = headroom_of(powers, coarse).reset_index(drop=True)
