@@ -195,9 +195,12 @@ def resample(
     to: To,
     output: Output = STDOUT,
     method: Method = "auto",
+    fill: Annotated[
+        bool, Option("--fill", help="Estimate the gaps too. Without it, they stay empty.")
+    ] = False,
     max_gap: Annotated[
         str | None,
-        Option(metavar="STEP", help="Trust a log at irregular times no further than this."),
+        Option(metavar="STEP", help="Leave longer gaps between two rows empty, as in 6h."),
     ] = None,
     guides: Guides = None,
     guide_column: GuideColumn = None,
@@ -215,6 +218,7 @@ def resample(
     \b
     Examples:
       finestep resample prices.csv --to 15min -o quarters.csv
+      finestep resample export.csv --to 15min --fill -o quarters.csv
       finestep resample history.csv --to 1h --differences --max-gap 6h -o hours.csv
     """
     from . import conversion, inputs, outputs
@@ -222,10 +226,11 @@ def resample(
     outputs.check_targets(output, plot, form, [source.file, guides, Path(method)])
     before = inputs.read(source, to_convert=True, max_gap=max_gap)
     outputs.check_rows(before, to)
-    after = conversion.convert(
+    if fill:
+        outputs.check_rows(before, str(before.step))
+    after = (conversion.resample_and_fill if fill else conversion.convert)(
         before,
         to,
-        None,
         method=method,
         max_gap=max_gap,
         guides=inputs.guides(guides, guide_column, guide_label, source, before),
@@ -233,7 +238,7 @@ def resample(
         location=inputs.location(location),
         seed=seed,
     )
-    outputs.deliver(before, after, method, output, form, plot)
+    outputs.deliver(before, after, method, output, form, plot, filled=fill)
 
 
 @command
@@ -241,7 +246,10 @@ def fill(
     source: Source,
     output: Output = STDOUT,
     method: Annotated[
-        str, Option(help="auto, realistic, linear, previous_day, wgan, or a model file.")
+        str,
+        Option(
+            metavar="NAME", help="auto, realistic, linear, previous_day, wgan, or a model file."
+        ),
     ] = "auto",
     max_gap: Annotated[
         str | None, Option(metavar="STEP", help="Leave longer gaps empty, as in 6h.")
@@ -273,7 +281,7 @@ def fill(
         seed=seed,
     )
     after = after.differences(fill=False) if source.differences else after
-    outputs.deliver(before, after, method, output, form, plot)
+    outputs.deliver(before, after, method, output, form, plot, filled=True)
 
 
 @command
@@ -285,7 +293,11 @@ def fit(
         Option(metavar="STEP", help="The step to upsample to. Without it, a model for `fill`."),
     ] = None,
     method: Annotated[
-        str, Option(help="gat; with --fine also unet, csdi, auto or realistic; wgan to fill.")
+        str,
+        Option(
+            metavar="NAME",
+            help="gat; with --fine also unet, csdi, auto or realistic; wgan to fill.",
+        ),
     ] = "gat",
     fine: Annotated[
         Path | None, Option(help="Measured values at the step --to, for a part of the span.")

@@ -11,13 +11,14 @@ from finestep.resamplers.core import SHAPED, resolve
 from finestep.resamplers.timeseries import DAY_NS, Step
 
 from ..files import Reading
-from ..files.table.sheet import listing
+from ..files.names import listing
+from ..files.resampling import at_step, with_result
 from ..kind_names import follows_sun
 
-Verb = Callable[..., pd.DataFrame] | None  # `upsample` or `downsample`; None for `resample`
+type Verb = Callable[..., pd.DataFrame] | None  # `upsample` or `downsample`; None for `resample`
 
 
-def convert(before: Reading, to: str, verb: Verb, **options: Any) -> Reading:
+def convert(before: Reading, to: str, verb: Verb = None, **options: Any) -> Reading:
     """`before` at the step `to`. A file that `verb` cannot take goes through `resample`.
 
     `options` are those of the library. A `location`, or else the file's own, goes to the columns
@@ -44,7 +45,25 @@ def convert(before: Reading, to: str, verb: Verb, **options: Any) -> Reading:
     labels = {name: label for result in results for name, label in result.labels.items()}
     origin = "" if given else ", from the header,"
     note = f"the sun at {place[0]:g},{place[1]:g}{origin} shapes {listing(sunny, 4)}"
-    return replace(before.resampled(frame, to), labels=labels, notes=[note])
+    return replace(with_result(before, frame, to), labels=labels, notes=[note])
+
+
+def resample_and_fill(before: Reading, to: str, **options: Any) -> Reading:
+    """As `convert` through `resample`, and with the gaps estimated.
+
+    They are filled at the file's own step if that is finer, so that no measured value is lost.
+    """
+    if before.step.ns < Step.parse(to, "--to").ns:
+        sums = before.having("sum")  # whose bounds hold for the step `to` alone
+        bounds = {name: pair for name, pair in options["bounds"].items() if name not in sums}
+        whole = resample_and_fill(before, str(before.step), **options | {"bounds": bounds})
+        after = convert(whole, to, **options)
+        # The file may begin or end within an interval, which is no gap.
+        frame = after.frame.loc[after.frame.first_valid_index() : after.frame.last_valid_index()]
+        return replace(after, frame=frame)
+    shared = {name: options[name] for name in ("guides", "bounds", "max_gap", "seed")}
+    method = "realistic" if options["method"] == "realistic" else "auto"
+    return convert(before, to, **options).filled(method=method, **shared)
 
 
 def _sunny_columns(data: Reading, to: Step, asked: bool, options: dict[str, Any]) -> list[str]:
@@ -77,11 +96,13 @@ def _converted(data: Reading, to: str, verb: Verb, options: dict[str, Any]) -> R
         if own.get(name):
             own[name] = {n: value for n, value in own[name].items() if n in data.kinds} or None
     if verb is not None and data.on_clock:
-        return replace(data.resampled(verb(data.frame, to, **data.arguments, **own), to), notes=[])
+        return replace(
+            with_result(data, verb(data.frame, to, **data.arguments, **own), to), notes=[]
+        )
     for name in ("lookahead", "initial"):
         if own.pop(name, None) is not None:
             raise InputError(
                 f"--{name} needs rows at one step on the clock. Bring the file to its own usual "
                 "step with `finestep resample` first."
             )
-    return replace(data.at_step(to, **own), notes=[])
+    return replace(at_step(data, to, **own), notes=[])

@@ -13,7 +13,8 @@ import pandas as pd
 from finestep.resamplers import InputError
 
 from ..files import Reading, read_series
-from ..files.table.sheet import listing, select
+from ..files.names import listing, select
+from ..files.resampling import at_step
 from .options import Source
 
 
@@ -111,7 +112,7 @@ def _beside(other: Reading, data: Reading, path: Path) -> Reading:
             f"Only one of the input and {path} states its time zone. Give the other's as --tz."
         )
     other = other.differences()
-    other = other if other.on_clock else other.at_step(str(other.step))
+    other = other if other.on_clock else at_step(other, str(other.step))
     intervals = data.having("mean", "sum", "step", "cumulative") or list(data.kinds)
     return other.relabelled(data.labels[intervals[0]] if data.centre_ns is None else "start")
 

@@ -19,7 +19,11 @@ Output = Annotated[
 ]
 Format = Annotated[
     str | None,
-    Option("--format", help="csv, parquet, xlsx, or mosaik for mosaik-csv. Default: by ending."),
+    Option(
+        "--format",
+        metavar="csv|parquet|xlsx|mosaik",
+        help="mosaik is for mosaik-csv. Default: by the ending of -o.",
+    ),
 ]
 Plot = Annotated[Path | None, Option(help="Draw before and after into this .html or .png file.")]
 Guides = Annotated[
@@ -41,8 +45,9 @@ Location = Annotated[
 Method = Annotated[
     str,
     Option(
+        metavar="NAME",
         help="auto (least error), realistic, spline, linear, hold, gp, gat, or the file of a "
-        "model that `fit` made, such as a unet."
+        "model that `fit` made, such as a unet.",
     ),
 ]
 Seed = Annotated[int, Option(help="For methods that draw or train.")]
@@ -91,7 +96,9 @@ class Source:
     ] = False
     step: Annotated[
         str | None,
-        Option("--step", help="The file's step, where its rows do not show it; or irregular."),
+        Option(
+            "--step", metavar="STEP", help="The file's step, where no stamps show it; or irregular."
+        ),
     ] = None
     repeats_as_gaps: Annotated[
         bool | None,

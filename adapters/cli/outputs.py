@@ -12,6 +12,7 @@ from finestep.resamplers.core import SAMPLED, check_choice
 from finestep.resamplers.timeseries import Step
 
 from ..files import Reading
+from ..files.resampling import at_step
 from ..output.series import FORMATS, write_series
 from . import summary
 
@@ -78,20 +79,23 @@ def deliver(
     output: Path,
     form: str | None,
     plot: Path | None,
+    filled: bool = False,
 ) -> None:
+    """Write the result, its plot and the summary. `filled` says whether gaps were estimated."""
     if after.frame.isna().all(axis=None):
         raise InputError(
             f"No interval of {after.step} is wholly known. Choose a shorter step, or close the "
             "gaps with `finestep fill` first."
         )
     write_series((_for_mosaik(after) if form == "mosaik" else after).frame, output, form)
-    lines = summary.understood(before), summary.written(before, after, method, output)
+    stamped = after.with_labels("start") if form == "mosaik" else after
+    lines = summary.understood(before), summary.written(before, stamped, method, output, filled)
     if plot is not None:
         from .plotting import plot_versions
 
         if not before.on_clock:
-            before = before.at_step(
-                str(min(before.step, after.step, key=lambda s: s.ns)), method="hold"
+            before = at_step(
+                before, str(min(before.step, after.step, key=lambda s: s.ns)), method="hold"
             )
         plot_versions(plot, {"before": before, "after": after}, "Before and after", lines)
     summary.tell(*lines)

@@ -8,6 +8,7 @@ from finestep.resamplers import downsample, upsample
 from finestep.resamplers.timeseries import Step
 
 from ..files import Reading
+from ..files.resampling import with_result
 from ..output.tables import print_table, write_table
 
 
@@ -33,12 +34,12 @@ def deliver(
     if plot is not None:
         from .plotting import plot_versions
 
-        truth = data.resampled(downsample(data.frame, to, **data.arguments), to)
-        start = truth.resampled(downsample(truth.frame, coarse, **truth.arguments), coarse)
+        truth = with_result(data, downsample(data.frame, to, **data.arguments), to)
+        start = with_result(truth, downsample(truth.frame, coarse, **truth.arguments), coarse)
         versions = {"truth": truth}
         for method in dict.fromkeys([for_control, for_grids]):
             frame = upsample(start.frame, to, method=method, seed=seed, **start.arguments)
-            versions[method] = start.resampled(frame.reindex(truth.frame.index), to)
+            versions[method] = with_result(start, frame.reindex(truth.frame.index), to)
         plot_versions(plot, versions, title, advice, table)
     print_table(table, title)
     print(*advice, sep="\n")

@@ -1,6 +1,7 @@
 """A table's rows on the clock: one column for each series, with its zone and its label."""
 
 from dataclasses import dataclass, replace
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,8 @@ from finestep.resamplers.core import Array
 from finestep.resamplers.timeseries import DAY_NS, check_size, nanoseconds, to_index
 
 from .formats.facts import Facts
-from .reading import TOLD, Reading
+from .names import listing
+from .reading import EITHER_LABEL, TOLD, Reading
 from .table.sheet import Sheet
 from .time.dates import HOUR_NS, NAT
 from .time.localtime import Rows, place_rows
@@ -19,7 +21,7 @@ from .time.steps import after_month_ends, snap, typical_year, usual_step
 from .time.zones import Zone, stated_zones
 from .values import Body
 
-EITHER_LABEL = "start or end"
+_MOST_REGISTERS = 8
 
 
 @dataclass(frozen=True)
@@ -95,6 +97,10 @@ def on_clock(
         has_row = np.zeros(wide.shape[1:], bool)
         has_row[codes[kept], at] = True
         present = dict(zip(names, list(has_row) * len(values), strict=True))
+        if turns := _taking_turns(body.series, has_row):
+            notes.append(
+                f"{listing(turns)} take turns: to join such series, keep both with --where"
+            )
     reading = Reading(
         pd.DataFrame(wide.reshape(-1, len(index)).T, index, names, copy=False),
         usual_step(index),
@@ -129,6 +135,14 @@ def _distinct_rows(utc: Array, codes: Array, values: Array, lines: Array) -> tup
             "--where COLUMN=TEXT. Else remove one of the duplicates."
         )
     return np.delete(rows, again + 1), len(again)
+
+
+def _taking_turns(series: list[str], has_row: Array) -> list[str]:
+    """Two series that alternate, as a meter's registers for the day and the night do."""
+    for one, other in combinations(range(min(len(series), _MOST_REGISTERS)), 2):
+        if (has_row[one] != has_row[other]).all() and np.diff(has_row[one]).sum() > 1:
+            return [series[one], series[other]]
+    return []
 
 
 def _label_of_span(index: pd.DatetimeIndex) -> tuple[str, str]:

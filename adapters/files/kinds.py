@@ -10,8 +10,8 @@ from finestep.resamplers.core import ADDITIVE, KINDS, Array, rests_on_limits
 from finestep.resamplers.timeseries import DAY_NS, nanoseconds
 
 from ..kind_names import STORAGE, kind_and_origin, words
+from .names import by_column, listing, quote
 from .reading import TOLD, Reading
-from .table.sheet import by_column, listing, quote
 from .values import Description
 
 ASSUMED = "assumed"

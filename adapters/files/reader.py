@@ -9,22 +9,23 @@ from finestep.resamplers import InputError
 from finestep.resamplers.core import KINDS, LABELS, SAMPLED, check_choice
 from finestep.resamplers.timeseries import IRREGULAR
 
-from .clock import EITHER_LABEL, on_clock
+from .clock import on_clock
 from .formats import facts_of, tables_in
 from .formats.pypsa import with_charges_at_ends
 from .kinds import with_kinds
-from .reading import TOLD, Reading
+from .names import by_column, find, select
+from .reading import EITHER_LABEL, TOLD, Reading
 from .spacing import with_spacing
 from .suspects import without_suspects
 from .table.columns import days_as_rows
 from .table.containers import open_sheet
-from .table.sheet import Where, by_column, find, select
+from .table.sheet import Where
 from .time.completion import with_whole_dates
 from .time.stamps import read_stamps, stated_spans
 from .time.zones import Zone, parse_zone
 from .values import descriptions, read_body
 
-ByName = str | Mapping[str, str] | None
+type ByName = str | Mapping[str, str] | None
 
 
 def read_series(
@@ -111,7 +112,8 @@ def read_series(
         reading = with_spacing(reading, timed, table.lines[timed.rows], step, spans, any_spacing)
         if reading.parts and not any_spacing:
             raise InputError(
-                "Its rows keep no single step. Bring it to one with `finestep resample` first."
+                "Its rows keep no single step. Bring it to one with `finestep resample` first, "
+                "whose --fill also closes gaps."
             )
         reading = _with_labels(
             facts.finish(reading) if facts.finish else reading, labels, timed.moved

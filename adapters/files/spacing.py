@@ -21,12 +21,12 @@ from finestep.resamplers.timeseries import (
 )
 
 from .clock import Timed
+from .names import listing
 from .reading import Reading
-from .table.sheet import listing
 from .time.steps import check_stamps
 
 FEWEST_OF_OWN_STEP = 6  # values, before a column's empty cells are no gaps
-StatedEnds = Callable[[], tuple[Array, Array] | None]
+type StatedEnds = Callable[[], tuple[Array, Array] | None]
 
 
 def with_spacing(

@@ -8,8 +8,8 @@ import pandas as pd
 from finestep.resamplers.core import Array, dropouts, freezes, restarts
 from finestep.resamplers.gaps import Runs
 
+from .names import quote
 from .reading import Reading
-from .table.sheet import quote
 
 LEAST_REPEATS = 3
 CHANCE = 1e-3  # that the series' other repeats would give so many in a row anywhere

@@ -12,9 +12,17 @@ from finestep.resamplers.core import Array
 
 from ..kind_names import kind_from_name
 from .formats.facts import NO_SERIES, Facts, Variable
-from .table.columns import is_identifier, is_row_number, series_keys, series_of_rows, units_of_rows
+from .names import find, listing, quote, select, unique_names
+from .table.columns import (
+    holds_units,
+    is_identifier,
+    is_row_number,
+    series_keys,
+    series_of_rows,
+    units_of_rows,
+)
 from .table.numbers import Numbers, is_numeric, read_numbers
-from .table.sheet import Sheet, find, listing, quote, select, title_lines, unique_names
+from .table.sheet import Sheet, title_lines
 from .table.spelling import filled
 from .time.stamps import Stamps
 
@@ -75,7 +83,8 @@ def read_body(
         labels = [n for n in values if _is_flag(n, facts) or is_identifier(n, rest[n], bool(keys))]
         values = list(filterfalse(set(labels).__contains__, values))
         words = [name for name in texts if name not in keys and not _is_flag(name, facts)]
-        for names, what in ((labels, "identifiers, coordinates or flags"), (words, "text")):
+        remarks = list(filterfalse(holds_units, words))
+        for names, what in ((labels, "identifiers, coordinates or flags"), (remarks, "text")):
             if names:
                 notes.append(f"left out as {what}: {listing(names, 5)}")
         values = values or words[-1:]  # so that the message shows a cell

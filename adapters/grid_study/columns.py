@@ -1,26 +1,22 @@
-"""Profiles from a file or a DataFrame, whose columns are named after the elements."""
+"""Which element each column of the user's profiles is named after, and in which unit."""
 
-import os
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from finestep.resamplers import InputError
-from finestep.resamplers.timeseries import Step
 
-from ..files import Reading, read_series
-from ..files.table.sheet import listing, quote
+from ..files import Reading
+from ..files.names import listing, quote
 from ..grid.profiles import Key, peak
-from ..grid.times import only_numbered, regular_times
-from .options import MW_PER_UNIT, Options, Tell, duration
+from .options import MW_PER_UNIT, Options, Tell
 from .parts import names_of
+from .profiles import Profiles, as_reading, on_start_stamps
 
-type Profiles = str | os.PathLike[str] | pd.DataFrame | Reading
 type Element = tuple[str, int]  # ("load", 3)
 
 _UNIT = re.compile(r"(?P<prefix>[km]?)(?P<base>w|var)(?P<hours>h?)")
@@ -39,8 +35,8 @@ def match_columns(
         For each power, its profile's name and the MW where that is 1; and those profiles. An
         element without a column for Q keeps the power factor that the net states.
     """
-    reading = _as_reading(profiles, options)
-    frame, by_name = _on_start_stamps(reading), _elements_by_name(net, tables)
+    reading = as_reading(profiles, options)
+    frame, by_name = on_start_stamps(reading), _elements_by_name(net, tables)
     by_name |= _elements_by_number(net, tables, [c for c in frame if c not in by_name], tell)
     given: dict[Key, tuple[str, float]] = {}
     matched, astray = {}, []
@@ -92,34 +88,6 @@ def _check_strays(
                     f"{quote(' '.join(words[cut:]))} is no unit of power or energy. End its name "
                     "as in '[kW]' or 'q_kvar', or leave it out."
                 )
-
-
-def _as_reading(profiles: Profiles, options: Options) -> Reading:
-    if isinstance(profiles, Reading):
-        return profiles
-    if not isinstance(profiles, pd.DataFrame):
-        return read_series(profiles, step=options.step, default_kind="mean")
-    if only_numbered(profiles.index):
-        if options.step is None:
-            raise InputError('The rows of `profiles` are only numbered. Give step="1h" for hours.')
-        step = duration(options.step, "`step`")
-        profiles = profiles.set_axis(regular_times(profiles.index, step))
-    index, names = profiles.index, [str(name) for name in profiles]
-    if not (isinstance(index, pd.DatetimeIndex) and index.is_unique and len(index) > 1):
-        raise InputError("`profiles` needs a DatetimeIndex without repeats. Give it one.")
-    if len(set(names)) < len(names):
-        raise InputError("`profiles` has two columns of one name. Keep one.")
-    frame = profiles.set_axis(names, axis=1).sort_index().apply(pd.to_numeric, errors="coerce")
-    spacing = Step.parse(options.step or frame.index.to_series().diff().min())
-    return Reading(frame, spacing, dict.fromkeys(names, "mean"), dict.fromkeys(names, "start"))
-
-
-def _on_start_stamps(reading: Reading) -> pd.DataFrame:
-    # All columns hold intervals, whatever names such as "Storage 1" or "Wind 2" made them seem.
-    intervals = reading.differences()
-    intervals = replace(intervals, kinds=dict.fromkeys(intervals.kinds, "mean"))
-    step = duration(str(reading.step), "The step of `profiles`")
-    return intervals.relabelled("start").frame.asfreq(step).astype(float)
 
 
 def _words(text: str) -> tuple[str, ...]:

@@ -9,15 +9,16 @@ import pandas as pd
 
 from finestep.resamplers import InputError, downsample
 
-from ..files.table.sheet import listing
+from ..files.names import listing
 from ..grid.network import Network
 from ..grid.profiles import CONSTANT, SIGNS, Key, net_profiles
 from ..grid.reading import network_of, read_net
 from ..grid.times import only_numbered, regular_times
 from ..grid.whole import WholeNet
 from . import layout, parts, sizes
-from .columns import Profiles, match_columns
+from .columns import match_columns
 from .options import MW_PER_UNIT, Options, Tell, duration
+from .profiles import Profiles
 
 ELEMENT_SIGNS = SIGNS | {"storage": 1}
 _QUARTERS_OF_A_YEAR = (365 * 96, 366 * 96)

@@ -7,7 +7,7 @@ import pandas as pd
 
 from finestep.resamplers import InputError
 
-from ..files.table.sheet import listing
+from ..files.names import listing
 from .options import Tell
 from .parts import names_of
 

@@ -11,10 +11,10 @@ from finestep.resamplers import InputError
 from finestep.resamplers.core import track
 
 from ..output.folder import prepare_folder
-from .columns import Profiles
 from .draws import Draws, SolveDraw
 from .grid import Grid, read_grid
 from .options import Options, Tell, duration
+from .profiles import Profiles
 from .report import write_results
 from .result import Result
 from .sampler import Sampler

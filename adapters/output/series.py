@@ -20,7 +20,7 @@ from finestep.resamplers import InputError
 from finestep.resamplers.core import atomic_path, track
 from finestep.resamplers.timeseries import nanoseconds
 
-from ..files.table.sheet import unique_names
+from ..files.names import unique_names
 
 BLOCK_VALUES = 200_000
 EXCEL_SHAPE = (1_048_575, 16_383)

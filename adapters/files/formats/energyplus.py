@@ -8,7 +8,8 @@ from unicodedata import normalize
 import numpy as np
 import pyarrow.compute as pc
 
-from ..table.sheet import Sheet, listing
+from ..names import listing
+from ..table.sheet import Sheet
 from ..table.spelling import as_strings, filled, matches
 from .facts import Facts, Variable, columns_named
 

@@ -11,8 +11,9 @@ import pandas as pd
 
 from finestep.resamplers.timeseries import DAY_NS
 
-from ..reading import Reading
-from ..table.sheet import Sheet, listing
+from ..names import listing
+from ..reading import EITHER_LABEL, Reading
+from ..table.sheet import Sheet
 from ..table.spelling import distinct
 from ..time.dates import HOUR_NS
 from .facts import NO_SERIES, Facts, Variable, columns_named, numbers_in, place_of
@@ -51,7 +52,7 @@ def _per_step(reading: Reading) -> Reading:
     if reading.step.months:  # monthly means give a day's total, and name their month
         return _as_means(reading, totals, "a day's total").with_labels("start")
     if reading.step.ns >= DAY_NS:  # ERA5-Land's day before, or daily statistics of that day
-        return replace(reading, labels=reading.labels | dict.fromkeys(totals, "start or end"))
+        return replace(reading, labels=reading.labels | dict.fromkeys(totals, EITHER_LABEL))
     frame = reading.gapless().copy()
     starts = (frame.index - pd.Timedelta(reading.step.ns)).tz_convert("UTC")
     first_of_day = np.asarray(starts == starts.normalize())

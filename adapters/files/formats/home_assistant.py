@@ -6,9 +6,10 @@ import numpy as np
 
 from finestep.resamplers import InputError
 
+from ..names import listing
 from ..reading import Reading
 from ..table.numbers import is_numeric
-from ..table.sheet import Sheet, listing
+from ..table.sheet import Sheet
 from ..table.spelling import distinct
 from .facts import Facts, columns_named
 

@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..names import quote
 from ..reading import Reading
-from ..table.sheet import Sheet, quote
+from ..table.sheet import Sheet
 from .facts import Facts, Variable
 
 _VARIABLES = (

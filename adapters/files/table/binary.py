@@ -11,7 +11,8 @@ import pyarrow as pa
 from finestep.resamplers import InputError
 from finestep.resamplers.timeseries import check_size
 
-from .sheet import Sheet, choose_part, select
+from ..names import choose_part, select
+from .sheet import Sheet
 
 CELLS_PER_BYTE = 50  # a workbook that spans more than this is nearly empty
 SMALL_CELLS = 10**6

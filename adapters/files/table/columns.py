@@ -65,7 +65,7 @@ def series_keys(sheet: Sheet, stamps: Array, texts: list[str], numeric: list[str
     while codes and 50 * left > len(groups):
         split = {n: pd.factorize(groups * (int(c.max()) + 1) + c)[0] for n, c in codes.items()}
         # Of two columns that do as well, a unit says less than a name.
-        best = max(split, key=lambda name: (split[name].max(), not _UNIT.search(words(name))))
+        best = max(split, key=lambda name: (split[name].max(), not holds_units(name)))
         gain = split[best].max() - groups.max()
         if 10 * gain < left:
             break
@@ -97,11 +97,16 @@ def series_of_rows(sheet: Sheet, keys: Sequence[str]) -> tuple[list[str], Array]
     return categories(joined)
 
 
+def holds_units(name: str) -> bool:
+    """Whether a column of text with this name gives the unit of each row."""
+    return bool(_UNIT.search(words(name)))
+
+
 def units_of_rows(
     sheet: Sheet, texts: list[str], rows: Array, column: str
 ) -> tuple[list[str], bool]:
     """The different units that some rows give a column, and whether they stand right behind it."""
-    names = [name for name in texts if _UNIT.search(words(name))]
+    names = [name for name in texts if holds_units(name)]
     if not names:
         return [], False
     behind = dict(pairwise(sheet.cells)).get(column)

@@ -12,8 +12,9 @@ from typing import IO
 
 from finestep.resamplers import InputError
 
+from ..names import choose_part
 from .binary import read_netcdf, read_parquet, workbook_as_text
-from .sheet import Sheet, choose_part
+from .sheet import Sheet
 from .tables import joined
 
 MAX_BYTES = 2 * 10**9  # unpacked; a year of 200 columns by the minute is 0.7 GB

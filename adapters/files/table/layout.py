@@ -16,13 +16,14 @@ from finestep.resamplers import InputError
 from finestep.resamplers.core import Array
 from finestep.resamplers.gaps import Runs
 
+from ..names import quote, unique_names
 from .cells import line_numbers, split_cells
-from .sheet import Sheet, quote, unique_names
+from .sheet import Sheet
 from .spelling import FIGURE, STAMP, TIME_NAME, YEARLESS, as_strings, filled, iso_times, matches
 
 SEPARATORS = ("\t", ";", "|", ",", " ")  # of two that fit, the first: a comma may be a decimal
 HEAD_LINES = 400
-Row = list[str]
+type Row = list[str]
 _DATED = f"{STAMP}|{YEARLESS}"
 
 _TOTAL = re.compile(

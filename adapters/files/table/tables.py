@@ -7,8 +7,9 @@ import pyarrow as pa
 
 from finestep.resamplers import InputError
 
+from ..names import listing, select, unique_names
 from .numbers import is_numeric
-from .sheet import Sheet, listing, select, unique_names
+from .sheet import Sheet
 from .spelling import CLOCK_CELL, STAMP, as_strings, mostly, sample
 
 _SERIES = "table and column"

@@ -14,9 +14,10 @@ from finestep.resamplers.core import Array
 from finestep.resamplers.timeseries import DAY_NS, IRREGULAR, Step, nanoseconds
 
 from ...kind_names import words
+from ..names import listing, select
 from ..table.columns import row_numbers
 from ..table.numbers import is_numeric, read_numbers
-from ..table.sheet import Sheet, listing, select
+from ..table.sheet import Sheet
 from ..table.spelling import (
     CLOCK_CELL,
     DOTTED_CLOCK,
