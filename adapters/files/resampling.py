@@ -25,7 +25,7 @@ def at_step(
             columns = {name: each.to_numpy() for name, each in part.parts.items()}
             data = pd.DataFrame(columns, part.parts[names[0]].index)
         limits = {name: pair for name, pair in (bounds or {}).items() if name in names}
-        arguments = part.arguments | {"bounds": limits}
+        arguments: dict[str, Any] = part.arguments | {"bounds": limits}
         if part.parts or part.having("step"):  # a set-point may be a log
             arguments["step"] = own.given_step
         results.append(resample(data, to, **arguments, **options))
