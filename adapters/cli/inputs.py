@@ -46,7 +46,7 @@ def read(
         default_kind=None if to_convert else "mean",
         repeats_as_gaps=source.repeats_as_gaps,
         any_spacing=to_convert,
-        **_habits(source),
+        **_of_all_files(source),
     )
     if source.differences and not reading.having("cumulative"):
         raise InputError("--differences needs meter readings. Name them with --kind cumulative.")
@@ -94,7 +94,7 @@ def fine(path: Path | None, source: Source, data: Reading, whole: bool) -> pd.Da
     return frame[names] if set(names) <= set(frame) and not whole else frame
 
 
-def _habits(source: Source) -> dict[str, Any]:
+def _of_all_files(source: Source) -> dict[str, Any]:
     """What holds for all of a user's files."""
     names = ("tz", "day_first", "decimal", "encoding")
     return {name: getattr(source, name) for name in names} | {"missing": source.missing or ()}
@@ -102,7 +102,7 @@ def _habits(source: Source) -> dict[str, Any]:
 
 def _of_second_file(source: Source) -> dict[str, Any]:
     """Guides count by their shape, and fine values are checked against the data."""
-    return _habits(source) | {"default_kind": "mean", "any_spacing": True}
+    return _of_all_files(source) | {"default_kind": "mean", "any_spacing": True}
 
 
 def _beside(other: Reading, data: Reading, path: Path) -> Reading:

@@ -46,13 +46,10 @@ def plot_versions(
 def _panels(versions: Mapping[str, Reading], name: str) -> list[Panel]:
     steps = sorted((reading.step for reading in versions.values()), key=lambda step: step.ns)
     kind = next(iter(versions.values())).kinds[name]
-    # Totals of unequal intervals compare only on one scale.
-    series = {
-        key: reading.only([name]).gapless()[name]
-        * (steps[0].ns / reading.step.ns) ** (kind == "sum")
-        for key, reading in versions.items()
-    }
-    title = f"{name}, per {steps[0]}" if kind == "sum" else name
+    series, title = {key: each.only([name]).gapless()[name] for key, each in versions.items()}, name
+    if kind == "sum":  # totals of unequal intervals compare only on one scale
+        series = {key: own * (steps[0].ns / versions[key].step.ns) for key, own in series.items()}
+        title = f"{name}, per {steps[0]}"
     first, last = (list(series.values())[n] for n in (0, -1))
     invented = last[first.isna()].dropna() if first.index.equals(last.index) else last.iloc[:0]
     focus, what = (invented, "filled value") if len(invented) else (first, "value")

@@ -36,7 +36,7 @@ def understood(data: Reading) -> str:
 def clock(data: Reading) -> str:
     """The rows, their span, their zone and their label."""
     index = data.frame.index
-    form = "%Y-%m-%d %H:%M" + ":%S" * bool(index[0].second or index[-1].second)
+    form = "%Y-%m-%d %H:%M:%S" if index[0].second or index[-1].second else "%Y-%m-%d %H:%M"
     zone = f"{index.tz} ({data.zone_origin})" if index.tz else "not stated"
     labels = _labels(data)
     label = f", label {' and '.join(labels)} ({data.label_origin})" if labels else ""
@@ -84,7 +84,7 @@ def _spacing(data: Reading) -> str:
         lengths = np.unique(ends - starts)
         if len(lengths) <= min(3, len(starts) // 3):
             steps = dict.fromkeys(str(calendar_step(data.frame.index[0], n)) for n in lengths[::-1])
-            return f"step{'s' * (len(steps) > 1)} {' and '.join(steps)}"
+            return f"{'steps' if len(steps) > 1 else 'step'} {' and '.join(steps)}"
         if data.frame.index.equals(data.series(name).index):  # the rows state no ends
             outer = 0 if data.labels[name] == "end" else -1
             length = calendar_step(data.frame.index[outer], ends[outer] - starts[outer])

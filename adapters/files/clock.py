@@ -53,12 +53,8 @@ def on_clock(
     if (one_year := typical_year(wall, shown == "end")) is not None:
         wall = one_year
         notes.append("the months of a typical year are put into one year")
-    spacings = np.diff(wall + (0 if stamps.elapsed is None else stamps.elapsed))
-    order = np.arange(len(wall))[:: -1 if (spacings < 0).sum() > (spacings > 0).sum() else 1]
-    backwards = slice(None, None, -1 if order[0] else 1)
-    offsets, elapsed = (a if a is None else a[backwards] for a in (stamps.offsets, stamps.elapsed))
-    values, lines, codes = values[:, backwards], sheet.lines[backwards], body.codes[backwards]
-    stamps = replace(stamps, wall=wall[backwards], offsets=offsets, elapsed=elapsed)
+    stamps, order = _oldest_first(replace(stamps, wall=wall))
+    values, lines, codes = values[:, order], sheet.lines[order], body.codes[order]
     stated = [facts.zone] if facts.zone else stated_zones(stamps.said, sheet.titles)
     rows = Rows(stamps, lines, codes, (np.abs(values) > 0).any(0))
     placed = place_rows(rows, tz, stated, shown or label)
@@ -82,8 +78,8 @@ def on_clock(
         found, origin = _label_of_span(index)
     centre_h = facts.centre_h if facts.label else 0 if found == "middle" else None
     zone_origins = {
-        "by its stamps": offsets is not None,
-        "by its header": bool(stated) and offsets is None,
+        "by its stamps": stamps.offsets is not None,
+        "by its header": bool(stated) and stamps.offsets is None,
         by_format: bool(facts.zone),
         "by the clock change; else give --tz": placed.inferred,
         TOLD: tz is not None,
@@ -112,7 +108,15 @@ def on_clock(
         centre_ns=None if label or centre_h is None else round(centre_h * 60) * 60 * 10**9,
         notes=notes,
     )
-    return Timed(reading, order[kept][first], present, moved)
+    return Timed(reading, np.arange(len(wall))[order][kept][first], present, moved)
+
+
+def _oldest_first(stamps: Stamps) -> tuple[Stamps, slice]:
+    """The stamps, reversed if they mostly run backwards; and what does the same to the rows."""
+    spacings = np.diff(stamps.counted)
+    order = slice(None, None, -1 if (spacings < 0).sum() > (spacings > 0).sum() else 1)
+    offsets, elapsed = (a if a is None else a[order] for a in (stamps.offsets, stamps.elapsed))
+    return replace(stamps, wall=stamps.wall[order], offsets=offsets, elapsed=elapsed), order
 
 
 def _distinct_rows(utc: Array, codes: Array, values: Array, lines: Array) -> tuple[Array, int]:

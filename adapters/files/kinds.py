@@ -74,7 +74,7 @@ def _for_all(shown: dict[str, tuple[str | None, str]], kind: str) -> dict[str, s
     energies = {name for name in sure if shown[name][0] in ADDITIVE}
     if len(sure) == len(shown) or kind not in ADDITIVE:
         sure -= energies
-    return {name: kind for name in shown if name not in sure or len(sure) == len(shown)}
+    return dict.fromkeys([name for name in shown if name not in sure] or shown, kind)
 
 
 def _check_settled(kinds: dict[str, str | None]) -> None:

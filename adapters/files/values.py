@@ -71,8 +71,9 @@ def read_body(
         if not is_row_number(name, rest[name])
         and (filled(rest[name]).any() or not (texts or name.startswith("column_")))
     ]
-    instants = stamps.wall + (0 if stamps.elapsed is None else stamps.elapsed)
-    keys = [key for key in sheet.keys if key in rest] or series_keys(sheet, instants, texts, values)
+    keys = [key for key in sheet.keys if key in rest] or series_keys(
+        sheet, stamps.counted, texts, values
+    )
     series, codes = series_of_rows(sheet, keys)
     notes = [f"one series for each {listing(keys)}"] if len(series) > 1 and not sheet.keys else []
     own = [pattern for pattern in wanted if not keys or find(pattern, list(rest))]

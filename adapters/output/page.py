@@ -13,6 +13,9 @@ from finestep.resamplers.core import atomic_path
 
 from .tables import format_cell
 
+# By default each plot has a button that uploads its data to Plotly's cloud.
+_PLOT_CONFIG = {"displaylogo": False, "showSendToCloud": False}
+
 
 @dataclass(frozen=True)
 class Section:
@@ -32,6 +35,7 @@ def write_page(path: Path, title: str, finding: str, sections: Sequence[Section]
         finding=finding,
         sections=sections,
         plotly_js=get_plotlyjs(),
+        plot_config=_PLOT_CONFIG,
         format_cell=format_cell,
     )
     with atomic_path(path) as scratch:

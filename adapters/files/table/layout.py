@@ -127,7 +127,7 @@ def _survey(lines: list[str]) -> _Head:
     if stamps and figures:  # a date in a title does not make a table of Unix times one of dates
         counted = sum(figures.rows[row][0][:1].isdigit() for row in figures.marked)
         return stamps if 2 * len(stamps.marked) > counted else figures
-    if figures and figures.separator == " " and len(figures.rows) == 1:
+    if figures and figures.separator == " " and sum(map(bool, lines)) == 1:
         figures = None  # a header alone, with a name such as "House 2"
     if best := stamps or figures:
         return best

@@ -19,9 +19,9 @@ EUROPE = ("Europe/Berlin", "Europe/London", "Europe/Helsinki")
 # Elsewhere several zones change at the same hour of their own clocks.
 OVERSEAS = ("America/New_York", "Australia/Sydney", "Pacific/Auckland")
 _BY_OFFSETS = (*EUROPE, *OVERSEAS, "America/Chicago", "America/Denver", "America/Los_Angeles")
-CHANCE = (
-    0.002  # the share of other one-hour holes up to which one at the clock change is no accident
-)
+# The share of other one-hour holes up to which one at the clock change is no accident.
+CHANCE = 0.002
+_GIVE_ZONE = "Name its zone, as in --tz Europe/Berlin or --tz America/Chicago."
 
 
 @dataclass(frozen=True)
@@ -49,8 +49,7 @@ def place_rows(rows: Rows, tz: Zone | None, stated: list[Zone], label: str | Non
         utc = stamps.wall - stamps.offsets
         return Placed(utc, tz or stamps.zone or _zone_of_offsets(utc, stamps.offsets))
     if stated and (stated[0] == "UTC" or (tz and _keeps_offset(rows, stated[0]))):
-        wall = stamps.wall + (0 if stamps.elapsed is None else stamps.elapsed)
-        return Placed(_localize(wall, stated[0], True), tz or stated[0])
+        return Placed(_localize(stamps.counted, stated[0], True), tz or stated[0])
     zones = [tz] if tz else stated
     if stamps.elapsed is not None:
         if not zones:
@@ -78,9 +77,6 @@ def place_rows(rows: Rows, tz: Zone | None, stated: list[Zone], label: str | Non
             "as in --tz +01:00 or --tz UTC."
         )
     return best
-
-
-_GIVE_ZONE = "Name its zone, as in --tz Europe/Berlin or --tz America/Chicago."
 
 
 def _keeps_offset(rows: Rows, zone: Zone) -> bool:

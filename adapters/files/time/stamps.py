@@ -69,6 +69,11 @@ class Stamps:
     elapsed: Array | None = None  # since the midnight in `wall`, where periods are numbered
     notes: tuple[str, ...] = ()
 
+    @property
+    def counted(self) -> Array:
+        """`wall`, with the time that numbered periods have counted since."""
+        return self.wall if self.elapsed is None else self.wall + self.elapsed
+
 
 def read_stamps(
     sheet: Sheet, column: str | None, day_first: bool | None, step: str | None

@@ -165,8 +165,42 @@ def test_a_logger_that_goes_from_ten_minutes_to_one(finestep, load):
     write(
         "time,Energy Wh", "{},{}", HOURS[0] + pd.to_timedelta(minutes, "min"), [30] * 18 + [3] * 30
     )
-    assert "in 630, out 540 Wh" in finestep(DOWN).stderr
+    said = finestep(DOWN).stderr
+    assert "in 630, out 540 Wh; the difference comes from intervals that are only partly" in said
     assert_allclose(load().squeeze(), [180] * 3)
+
+
+@pytest.mark.parametrize(("to", "rows"), [("15min", 4 * 96 - 2), ("1h", 4 * 24 - 1)])
+def test_a_gap_and_a_change_of_step_take_one_command(finestep, load, to, rows):
+    """All days are alike, so the other days show what is missing."""
+    quarters = pd.date_range(HOURS[0], periods=4 * 96 - 2, freq="15min")
+    true_kw = pd.Series(USE[quarters.hour], quarters)
+    kept_kw = true_kw[(quarters >= HOURS[24]) | (quarters.minute == 0)].drop(quarters[230:237])
+    write("time,Load [kW]", "{},{}", kept_kw.index, kept_kw)
+    assert "gaps: " in finestep(f"resample in.csv --to {to} -o out.csv").stderr.splitlines()[1]
+    said = finestep(f"resample in.csv --to {to} --fill -o out.csv").stderr
+    assert "the difference comes from" in said and "no gaps" in said.splitlines()[1]
+    result_kw, expected_kw = load().squeeze(), true_kw.resample(to).mean()[:rows]
+    assert_array_equal(result_kw.index, expected_kw.index)
+    assert_allclose(result_kw[HOURS[24] :], expected_kw[HOURS[24] :], atol=0.2)
+    assert_allclose(result_kw[HOURS[24:47]], USE[:23])
+
+
+def test_a_result_with_end_labels_says_how_to_read_it(finestep):
+    write("time,Load [kW]", "{},{}", HOURS[1:8], USE[:7])
+    assert "so read it with --label end" in finestep(f"{UP} --label end").stderr
+    assert "if its stamps mark ends, give --label end" in finestep("fill out.csv").stderr
+    assert "--label end" not in finestep(f"{UP} --label end --format mosaik").stderr
+
+
+def test_registers_that_take_turns_are_pointed_out(finestep, load):
+    tariffs = np.where((HOURS.hour > 6) & (HOURS.hour < 22), "day", "night")
+    form = "{0},Use {1},{2},kWh\n{0},Feed-in {1},0,kWh"
+    write("time,Register,Volume,Unit", form, HOURS, tariffs, USE)
+    said = finestep(UP).stderr
+    assert "'Use night', 'Use day' take turns" in said and "left out" not in said
+    assert "take turns" not in finestep(f"{UP} --where 'Register=Use*'").stderr
+    assert_allclose(load()["Volume"].sum(), USE.sum())
 
 
 def test_bills_that_name_their_first_and_last_day(finestep, load):

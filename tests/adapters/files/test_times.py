@@ -291,3 +291,28 @@ def test_a_step_that_changes_is_not_taken_for_gaps(read, fine_days):
 def test_an_unknown_zone(read):
     with pytest.raises(InputError, match="'Berlin' is not a time zone"):
         read(text(lines(local(SPRING))), tz="Berlin")
+
+
+@pytest.mark.parametrize("header", ["hour,p", ",0", "time_step,0"])
+@pytest.mark.parametrize(
+    ("numbers", "first", "label"),
+    [
+        (range(8760), "1990-01-01 00:00", "start"),
+        (range(1, 8785), "1992-01-01 01:00", "end"),
+        (range(48, 72), "1990-01-03 00:00", "start"),
+    ],
+)
+def test_numbered_rows_count_from_the_start_of_a_year(read, header, numbers, first, label):
+    values = np.arange(len(numbers)) % 7 + 0.5
+    file = "".join([f"{header}\n", *lines(numbers, values)])
+    with pytest.raises(InputError, match=r"only numbered.*--step 1h"):
+        read(file)
+    reading, name = read(file, step="1h"), header.split(",")[1]
+    assert reading.frame.index.equals(pd.date_range(first, periods=len(numbers), freq="h"))
+    assert reading.labels == {name: label}
+    assert reading.frame[name].tolist() == values.tolist()
+
+
+def test_a_header_alone_has_no_rows(read):
+    with pytest.raises(InputError, match="It has no rows"):
+        read("time,House 2 [kW]\n")

@@ -270,6 +270,7 @@ def test_the_command_leads_with_what_only_the_fine_step_breaks(net, hours, tmp_p
     page = Path("out/report.html").read_text("utf-8").partition("<body>")[2]
     assert "<img" not in page and "\\u003cimg" not in page and "=1+1 &lt;img" in page
     assert "2025-06-02 to 2025-06-07" in page
+    assert page.count('"showSendToCloud": false') == page.count("Plotly.newPlot(") > 0
 
     refused = finestep("")
     assert refused.exit_code == 2 and "Give --unit kW" in refused.stderr
