@@ -1,5 +1,8 @@
 """Grids from files, against pandapower's own time series."""
 
+from copy import deepcopy
+from functools import cache
+
 import numpy as np
 import pandapower
 import pandapower.networks
@@ -18,10 +21,11 @@ from finestep.scenarios.case import Case, grid_case, rural_case
 from finestep.scenarios.world import simulate
 
 ROWS = 2 * 96
+four_buses = cache(pandapower.networks.simple_four_bus_system)  # a copy is ten times quicker
 
 
 def village(index=None):
-    net = pandapower.networks.simple_four_bus_system()
+    net = deepcopy(four_buses())
     net.sgen["type"], net.load["scaling"] = "PV", 0.5
     rng = np.random.default_rng(0)
     table = pd.DataFrame(rng.uniform(0, 0.03, (ROWS, 4)), index, list("abcd"))
@@ -65,9 +69,9 @@ def third_winding(net):
         (third_winding, "trafo3w"),
     ],
 )
-def test_no_element_is_dropped(tmp_path, change, reason):
+def test_no_element_is_dropped(change, reason):
     change(net := village())
-    feeder = read_feeder(saved(net, tmp_path))
+    feeder = feeder_of(net)
     assert (
         isinstance(feeder.network, Network) if reason is None else reason in feeder.network.reason
     )
