@@ -13,7 +13,8 @@ import pandas as pd
 from finestep.resamplers import InputError
 
 from ..files import Reading, read_series
-from ..files.table.sheet import listing, select
+from ..files.names import listing, select
+from ..files.resampling import at_step
 from .options import Source
 
 
@@ -45,7 +46,7 @@ def read(
         default_kind=None if to_convert else "mean",
         repeats_as_gaps=source.repeats_as_gaps,
         any_spacing=to_convert,
-        **_habits(source),
+        **_of_all_files(source),
     )
     if source.differences and not reading.having("cumulative"):
         raise InputError("--differences needs meter readings. Name them with --kind cumulative.")
@@ -93,7 +94,7 @@ def fine(path: Path | None, source: Source, data: Reading, whole: bool) -> pd.Da
     return frame[names] if set(names) <= set(frame) and not whole else frame
 
 
-def _habits(source: Source) -> dict[str, Any]:
+def _of_all_files(source: Source) -> dict[str, Any]:
     """What holds for all of a user's files."""
     names = ("tz", "day_first", "decimal", "encoding")
     return {name: getattr(source, name) for name in names} | {"missing": source.missing or ()}
@@ -101,7 +102,7 @@ def _habits(source: Source) -> dict[str, Any]:
 
 def _of_second_file(source: Source) -> dict[str, Any]:
     """Guides count by their shape, and fine values are checked against the data."""
-    return _habits(source) | {"default_kind": "mean", "any_spacing": True}
+    return _of_all_files(source) | {"default_kind": "mean", "any_spacing": True}
 
 
 def _beside(other: Reading, data: Reading, path: Path) -> Reading:
@@ -111,7 +112,7 @@ def _beside(other: Reading, data: Reading, path: Path) -> Reading:
             f"Only one of the input and {path} states its time zone. Give the other's as --tz."
         )
     other = other.differences()
-    other = other if other.on_clock else other.at_step(str(other.step))
+    other = other if other.on_clock else at_step(other, str(other.step))
     intervals = data.having("mean", "sum", "step", "cumulative") or list(data.kinds)
     return other.relabelled(data.labels[intervals[0]] if data.centre_ns is None else "start")
 

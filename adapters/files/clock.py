@@ -1,6 +1,7 @@
 """A table's rows on the clock: one column for each series, with its zone and its label."""
 
 from dataclasses import dataclass, replace
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,8 @@ from finestep.resamplers.core import Array
 from finestep.resamplers.timeseries import DAY_NS, check_size, nanoseconds, to_index
 
 from .formats.facts import Facts
-from .reading import TOLD, Reading
+from .names import listing
+from .reading import EITHER_LABEL, TOLD, Reading
 from .table.sheet import Sheet
 from .time.dates import HOUR_NS, NAT
 from .time.localtime import Rows, place_rows
@@ -19,7 +21,7 @@ from .time.steps import after_month_ends, snap, typical_year, usual_step
 from .time.zones import Zone, stated_zones
 from .values import Body
 
-EITHER_LABEL = "start or end"
+_MOST_REGISTERS = 8
 
 
 @dataclass(frozen=True)
@@ -43,19 +45,16 @@ def on_clock(
 ) -> Timed:
     """The series under their `names`. `tz` and `label` are the user's, and beat the file's."""
     values = np.array([numbers.values for numbers in body.numbers.values()])
-    (wall, ends), notes = (stamps.wall, False) if facts.log else snap(stamps.wall), list(body.notes)
+    wall, ends = (stamps.wall, False) if facts.log else snap(stamps.wall)
+    notes = [*body.notes, *stamps.notes]
     if wall is not stamps.wall:
         notes.append("stamps rounded to their step")
     shown = facts.label or stamps.label or ("end" if ends else None)
     if (one_year := typical_year(wall, shown == "end")) is not None:
         wall = one_year
         notes.append("the months of a typical year are put into one year")
-    spacings = np.diff(wall + (0 if stamps.elapsed is None else stamps.elapsed))
-    order = np.arange(len(wall))[:: -1 if (spacings < 0).sum() > (spacings > 0).sum() else 1]
-    backwards = slice(None, None, -1 if order[0] else 1)
-    offsets, elapsed = (a if a is None else a[backwards] for a in (stamps.offsets, stamps.elapsed))
-    values, lines, codes = values[:, backwards], sheet.lines[backwards], body.codes[backwards]
-    stamps = replace(stamps, wall=wall[backwards], offsets=offsets, elapsed=elapsed)
+    stamps, order = _oldest_first(replace(stamps, wall=wall))
+    values, lines, codes = values[:, order], sheet.lines[order], body.codes[order]
     stated = [facts.zone] if facts.zone else stated_zones(stamps.said, sheet.titles)
     rows = Rows(stamps, lines, codes, (np.abs(values) > 0).any(0))
     placed = place_rows(rows, tz, stated, shown or label)
@@ -79,8 +78,8 @@ def on_clock(
         found, origin = _label_of_span(index)
     centre_h = facts.centre_h if facts.label else 0 if found == "middle" else None
     zone_origins = {
-        "by its stamps": offsets is not None,
-        "by its header": bool(stated) and offsets is None,
+        "by its stamps": stamps.offsets is not None,
+        "by its header": bool(stated) and stamps.offsets is None,
         by_format: bool(facts.zone),
         "by the clock change; else give --tz": placed.inferred,
         TOLD: tz is not None,
@@ -94,6 +93,10 @@ def on_clock(
         has_row = np.zeros(wide.shape[1:], bool)
         has_row[codes[kept], at] = True
         present = dict(zip(names, list(has_row) * len(values), strict=True))
+        if turns := _taking_turns(body.series, has_row):
+            notes.append(
+                f"{listing(turns)} take turns: to join such series, keep both with --where"
+            )
     reading = Reading(
         pd.DataFrame(wide.reshape(-1, len(index)).T, index, names, copy=False),
         usual_step(index),
@@ -105,7 +108,15 @@ def on_clock(
         centre_ns=None if label or centre_h is None else round(centre_h * 60) * 60 * 10**9,
         notes=notes,
     )
-    return Timed(reading, order[kept][first], present, moved)
+    return Timed(reading, np.arange(len(wall))[order][kept][first], present, moved)
+
+
+def _oldest_first(stamps: Stamps) -> tuple[Stamps, slice]:
+    """The stamps, reversed if they mostly run backwards; and what does the same to the rows."""
+    spacings = np.diff(stamps.counted)
+    order = slice(None, None, -1 if (spacings < 0).sum() > (spacings > 0).sum() else 1)
+    offsets, elapsed = (a if a is None else a[order] for a in (stamps.offsets, stamps.elapsed))
+    return replace(stamps, wall=stamps.wall[order], offsets=offsets, elapsed=elapsed), order
 
 
 def _distinct_rows(utc: Array, codes: Array, values: Array, lines: Array) -> tuple[Array, int]:
@@ -128,6 +139,14 @@ def _distinct_rows(utc: Array, codes: Array, values: Array, lines: Array) -> tup
             "--where COLUMN=TEXT. Else remove one of the duplicates."
         )
     return np.delete(rows, again + 1), len(again)
+
+
+def _taking_turns(series: list[str], has_row: Array) -> list[str]:
+    """Two series that alternate, as a meter's registers for the day and the night do."""
+    for one, other in combinations(range(min(len(series), _MOST_REGISTERS)), 2):
+        if (has_row[one] != has_row[other]).all() and np.diff(has_row[one]).sum() > 1:
+            return [series[one], series[other]]
+    return []
 
 
 def _label_of_span(index: pd.DatetimeIndex) -> tuple[str, str]:

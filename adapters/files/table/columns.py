@@ -39,6 +39,15 @@ def is_row_number(name: str, cells: pa.Array) -> bool:
     return ends in (["0", str(len(cells) - 1)], ["1", str(len(cells))])
 
 
+def row_numbers(cells: pa.Array) -> Array | None:
+    """The column's whole numbers, if they count up by one."""
+    texts = as_strings(cells)
+    if len(texts) < 2 or not matches(texts, r"\d{1,9}").all():
+        return None
+    numbers = texts.cast(pa.int64()).to_numpy()
+    return numbers if (np.diff(numbers) == 1).all() else None
+
+
 def series_keys(sheet: Sheet, stamps: Array, texts: list[str], numeric: list[str]) -> list[str]:
     """The fewest columns that tell the rows of one time apart; none where times do not repeat."""
     if (np.diff(stamps) > 0).all():
@@ -56,7 +65,7 @@ def series_keys(sheet: Sheet, stamps: Array, texts: list[str], numeric: list[str
     while codes and 50 * left > len(groups):
         split = {n: pd.factorize(groups * (int(c.max()) + 1) + c)[0] for n, c in codes.items()}
         # Of two columns that do as well, a unit says less than a name.
-        best = max(split, key=lambda name: (split[name].max(), not _UNIT.search(words(name))))
+        best = max(split, key=lambda name: (split[name].max(), not holds_units(name)))
         gain = split[best].max() - groups.max()
         if 10 * gain < left:
             break
@@ -88,11 +97,16 @@ def series_of_rows(sheet: Sheet, keys: Sequence[str]) -> tuple[list[str], Array]
     return categories(joined)
 
 
+def holds_units(name: str) -> bool:
+    """Whether a column of text with this name gives the unit of each row."""
+    return bool(_UNIT.search(words(name)))
+
+
 def units_of_rows(
     sheet: Sheet, texts: list[str], rows: Array, column: str
 ) -> tuple[list[str], bool]:
     """The different units that some rows give a column, and whether they stand right behind it."""
-    names = [name for name in texts if _UNIT.search(words(name))]
+    names = [name for name in texts if holds_units(name)]
     if not names:
         return [], False
     behind = dict(pairwise(sheet.cells)).get(column)

@@ -16,7 +16,7 @@ POINTS = 120_000  # of one line; a browser is slow with more
 CLOSE_UP = 48  # coarse steps
 
 
-def draw(
+def plot_versions(
     path: Path,
     versions: Mapping[str, Reading],
     title: str,
@@ -28,7 +28,7 @@ def draw(
     names = first.frame.columns[first.frame.notna().any()]
     names = [name for name in names if all(name in each.frame for each in versions.values())]
     if not names:  # a model has given other channels than it got, so they are drawn alone
-        return draw(path, dict(list(versions.items())[1:]), title, text, table)
+        return plot_versions(path, dict(list(versions.items())[1:]), title, text, table)
     rows = [_panels(versions, name) for name in names[:COLUMNS]]
     if len(names) > COLUMNS:
         title = f"{title} (the first {COLUMNS} of {len(names)} columns)"
@@ -46,13 +46,10 @@ def draw(
 def _panels(versions: Mapping[str, Reading], name: str) -> list[Panel]:
     steps = sorted((reading.step for reading in versions.values()), key=lambda step: step.ns)
     kind = next(iter(versions.values())).kinds[name]
-    # Totals of unequal intervals compare only on one scale.
-    series = {
-        key: reading.only([name]).gapless()[name]
-        * (steps[0].ns / reading.step.ns) ** (kind == "sum")
-        for key, reading in versions.items()
-    }
-    title = f"{name}, per {steps[0]}" if kind == "sum" else name
+    series, title = {key: each.only([name]).gapless()[name] for key, each in versions.items()}, name
+    if kind == "sum":  # totals of unequal intervals compare only on one scale
+        series = {key: own * (steps[0].ns / versions[key].step.ns) for key, own in series.items()}
+        title = f"{name}, per {steps[0]}"
     first, last = (list(series.values())[n] for n in (0, -1))
     invented = last[first.isna()].dropna() if first.index.equals(last.index) else last.iloc[:0]
     focus, what = (invented, "filled value") if len(invented) else (first, "value")
