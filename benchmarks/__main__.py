@@ -26,6 +26,7 @@ TABLES = {
     "accuracy": "accuracy:run",
     "validation": "accuracy:validation",
     "feeders": "accuracy.feeders:run",
+    "scenario": "mpc.scenario:run",
     "mpc": "mpc:run",
     "mpc_speed": "mpc.timing:run",
     "gat1": "gat.measured:table1",

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -50,6 +49,7 @@ class Battery:
 
     @property
     def top_kwh(self) -> float:
+        """The most charge that a plan may reach."""
         return self.capacity_kwh if self.max_kwh is None else self.max_kwh
 
 
@@ -73,12 +73,12 @@ class Plan:
     shortfall_kwh: Array
 
 
-def energy_change_kwh(power_kw: Any, efficiency: Any, step_h: float) -> Any:
+def energy_change_kwh(power_kw: Array, efficiency: Array, step_h: float) -> Array:
     """What a power at the grid side adds to the store."""
     return step_h * np.where(power_kw > 0, power_kw * efficiency, power_kw / efficiency)
 
 
-def grid_power_kw(change_kwh: Any, efficiency: Any, step_h: float) -> Any:
+def grid_power_kw(change_kwh: Array, efficiency: Array, step_h: float) -> Array:
     """The inverse of `energy_change_kwh`."""
     return energy_change_kwh(change_kwh, 1 / efficiency, 1 / step_h)
 
@@ -88,24 +88,16 @@ class BatteryBank:
 
     def __init__(self, batteries: Sequence[Battery], step_h: float) -> None:
         self._step_h = step_h
-        self.stored_kwh, self._capacity_kwh, self._power_kw, self._efficiency = (
-            np.array([[b.stored_kwh, b.capacity_kwh, b.power_kw, b.efficiency] for b in batteries])
-            .reshape(-1, 4)
-            .T
-        )
+        self.stored_kwh = np.array([battery.stored_kwh for battery in batteries], float)
+        self._capacity_kwh = np.array([battery.capacity_kwh for battery in batteries], float)
+        self._power_kw = np.array([battery.power_kw for battery in batteries], float)
+        self._efficiency = np.array([battery.efficiency for battery in batteries], float)
 
     def follow(self, set_kw: Array) -> Array:
         """Run for a step. Returns the powers, which are `set_kw` as far as the batteries allow."""
-        power_kw, before_kwh = within(set_kw, -self._power_kw, self._power_kw), self.stored_kwh
-        free_kwh = before_kwh + energy_change_kwh(power_kw, self._efficiency, self._step_h)
-        self.stored_kwh = within(free_kwh, 0.0, self._capacity_kwh)
-        if self.stored_kwh.tolist() != free_kwh.tolist():
-            return np.asarray(
-                grid_power_kw(self.stored_kwh - before_kwh, self._efficiency, self._step_h)
-            )
-        return power_kw
-
-
-def within(values: Array, low: Array | float, high: Array | float) -> Array:
-    """As `np.clip`, in a third of its time for arrays as short as a plan's."""
-    return np.minimum(np.maximum(values, low), high)
+        power_kw, before_kwh = set_kw.clip(-self._power_kw, self._power_kw), self.stored_kwh
+        unlimited_kwh = before_kwh + energy_change_kwh(power_kw, self._efficiency, self._step_h)
+        self.stored_kwh = unlimited_kwh.clip(0.0, self._capacity_kwh)
+        if (self.stored_kwh == unlimited_kwh).all():
+            return power_kw
+        return grid_power_kw(self.stored_kwh - before_kwh, self._efficiency, self._step_h)

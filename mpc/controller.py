@@ -1,6 +1,5 @@
 """The receding-horizon battery controller."""
 
-import math
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .battery import Array, Battery, Plan, grid_power_kw, within
+from .battery import Array, Battery, Plan, grid_power_kw
 from .directions import best_directions
 from .program import Program, compile_problem
 from .solver import Solver
@@ -97,6 +96,9 @@ class Controller:
             price_eur_kwh: For each step, if the controller is `priced`.
             final_kwh: The least charge that each battery should end with.
             signals: The values of the controller's signals, by name.
+
+        Returns:
+            The `Plan`. In a closed loop, apply its first step and then plan again.
         """
         design = self._design
         if design.priced != (price_eur_kwh is not None):
@@ -122,15 +124,15 @@ class Controller:
         planned_kwh = self._solve(inputs) * self._unit_kwh
 
         # The solver is only nearly feasible. Make the path keep its limits exactly.
-        path = within(planned_kwh, floor_kwh, ceiling_kwh)
+        path = planned_kwh.clip(floor_kwh, ceiling_kwh)
         path = np.minimum.accumulate(np.minimum(path - self._gain_kwh, start_kwh), axis=1)
         path = np.maximum(path + self._gain_kwh + self._loss_kwh, start_kwh)
-        path = within(np.maximum.accumulate(path, axis=1) - self._loss_kwh, floor_kwh, ceiling_kwh)
+        path = (np.maximum.accumulate(path, axis=1) - self._loss_kwh).clip(floor_kwh, ceiling_kwh)
         change_kwh = path - np.concatenate([start_kwh, path[:, :-1]], axis=1)
         power_kw = change_kwh / design.step_h
         if self._statement.outflow is not None:
             power_kw = grid_power_kw(change_kwh, self._efficiency, design.step_h)
-        return Plan(within(power_kw, -self._power_kw, self._power_kw), path, shortfall_kwh)
+        return Plan(power_kw.clip(-self._power_kw, self._power_kw), path, shortfall_kwh)
 
     def _corridor(self, start_kwh: Array, final_kwh: ArrayLike | None) -> tuple[Array, ...]:
         """Limits that can always be met: a battery outside its own returns at full power."""
@@ -228,6 +230,6 @@ def _checked(name: str, values: ArrayLike, count: int, each: str) -> Array:
         raise ValueError(f"{name} must be numbers ({error}). Correct it.") from error
     if numbers.shape not in ((), (count,)):
         raise ValueError(f"{name} has {numbers.size} values. Give {count}, one for each {each}.")
-    if not math.isfinite(numbers.sum()):
+    if not np.isfinite(numbers).all():
         raise ValueError(f"{name} holds NaN or infinity. Fill its gaps before planning.")
     return numbers if numbers.ndim else np.full(count, numbers)

@@ -31,11 +31,12 @@ def best_directions(
     by_z = charging - discharging
     above_lower = sparse.hstack([program.rows, -by_z[: len(lower)]])
     below_upper = sparse.hstack([program.rows, -by_z[len(lower) :]])
-    free, switches = np.full(len(slope), np.inf), np.ones(open_steps.size)
+    free = np.full(len(slope), np.inf)
+    zeros, ones = np.zeros(open_steps.size), np.ones(open_steps.size)
     result = milp(
-        np.r_[slope, 0 * switches],
+        np.r_[slope, zeros],
         integrality=np.r_[np.zeros(len(slope)), open_steps.ravel("F")],
-        bounds=Bounds(np.r_[-free, 0 * switches], np.r_[free, switches]),
+        bounds=Bounds(np.r_[-free, zeros], np.r_[free, ones]),
         constraints=[
             LinearConstraint(above_lower, lb=lower),
             LinearConstraint(below_upper, ub=upper),

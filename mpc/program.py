@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import cvxpy as cp
@@ -19,7 +20,7 @@ _LONGEST_SUM = 12
 class Program:
     """Minimise ½ xᵀ·quadratic·x + qᵀx with lower ≤ rows·x ≤ upper."""
 
-    quadratic: sparse.csc_matrix
+    quadratic: sparse.csc_matrix  # its upper triangle, as OSQP and Clarabel take it
     rows: sparse.csc_matrix
     vectors: sparse.csr_matrix  # maps the inputs, and a final 1, to q, lower and upper
     equal: np.ndarray  # by row: whether it is an equality for all inputs
@@ -29,9 +30,13 @@ class Program:
     later_x: np.ndarray
     later_y: np.ndarray
 
+    @cached_property
+    def symmetric_quadratic(self) -> sparse.csc_matrix:
+        return self.quadratic + sparse.triu(self.quadratic, 1).T
+
     def evaluate(self, inputs: Mapping[str, Array]) -> tuple[Array, Array, Array]:
-        flat = np.empty(self.vectors.shape[1])
-        flat[-1] = 1
+        """The vectors q, lower and upper for these inputs."""
+        flat = np.ones(self.vectors.shape[1])
         for name, slot in self.input_slots.items():
             flat[slot] = inputs[name].ravel("F")
         values = self.vectors @ flat
@@ -40,8 +45,7 @@ class Program:
 
     def slope(self, inputs: Mapping[str, Array], solution: Array) -> Array:
         """Of the objective, at the solution."""
-        symmetric = self.quadratic + sparse.triu(self.quadratic, 1).T
-        return self.evaluate(inputs)[0] + symmetric @ solution
+        return self.evaluate(inputs)[0] + self.symmetric_quadratic @ solution
 
     def read(self, solution: Array, variable: cp.Variable) -> Array:
         return solution[self.variable_slots[variable.id]].reshape(variable.shape, order="F")

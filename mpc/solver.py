@@ -52,8 +52,9 @@ class Solver:
             self._fast = _ActiveSet(program)
         elif not nearly_linear:
             self._fast = _Splitting(program, tolerance, well_scaled)
-        self._exact: _Exact | None = None
-        self._rest = self._failures = 0  # the fast one sits out ever more solves while it fails
+        self._fallback: _InteriorPoint | None = None
+        # While the fast solver keeps failing, it is skipped for ever more solves.
+        self._skips = self._failures = 0
 
     def solve(self, inputs: Mapping[str, Array], advanced: bool) -> Array:
         """The solution. `advanced` says that the horizon has moved a step since the last one."""
@@ -61,15 +62,15 @@ class Solver:
         if (lower - upper).max() > 1e-9:
             raise SolverError("The constraints contradict each other. Loosen your own.")
         upper = np.maximum(lower, upper)  # OSQP ignores an update with crossed bounds
-        if self._rest or self._fast is None:
-            self._rest = max(self._rest - 1, 0)
+        if self._skips or self._fast is None:
+            self._skips = max(self._skips - 1, 0)
         elif (solution := self._fast(linear, lower, upper, advanced)) is not None:
             self._failures = 0
             return solution
         else:
-            self._rest, self._failures = min(4**self._failures - 1, 1000), self._failures + 1
-        self._exact = self._exact or _Exact(self.program, upper)
-        return self._exact(linear, lower, upper)
+            self._skips, self._failures = min(4**self._failures - 1, 1000), self._failures + 1
+        self._fallback = self._fallback or _InteriorPoint(self.program, upper)
+        return self._fallback(linear, lower, upper)
 
 
 class _ActiveSet:
@@ -77,7 +78,7 @@ class _ActiveSet:
 
     def __init__(self, program: Program) -> None:
         self._rows = program.rows.toarray(order="C")
-        quadratic = (program.quadratic + sparse.triu(program.quadratic, 1).T).toarray(order="C")
+        quadratic = program.symmetric_quadratic.toarray(order="C")
         # The equalities' squares are the same for every solution. They add the curvature that
         # spares DAQP its proximal iterations.
         equalities = self._rows[program.equal]
@@ -133,8 +134,8 @@ class _Splitting:
         return None
 
 
-class _Exact:
-    """An interior-point method, which is slower and copes with nearly linear programmes."""
+class _InteriorPoint:
+    """Clarabel, which is slower and copes with nearly linear programmes."""
 
     def __init__(self, program: Program, upper: Array) -> None:
         self._quadratic, self._closed = program.quadratic, np.isfinite(upper)

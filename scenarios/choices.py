@@ -20,62 +20,62 @@ class Choices:
     methods: list[str]  # finestep's own, with "truth" first
     controllers: list[str] = field(default_factory=list)  # those of finestep's that were named
     forecast: str = "perfect"
-    own_methods: dict[str, UserCode] = field(default_factory=dict)
-    own_controllers: dict[str, UserCode] = field(default_factory=dict)
-    own_forecasts: dict[str, UserCode] = field(default_factory=dict)
+    user_methods: dict[str, UserCode] = field(default_factory=dict)
+    user_controllers: dict[str, UserCode] = field(default_factory=dict)
+    user_forecasts: dict[str, UserCode] = field(default_factory=dict)
 
     @classmethod
     def of(
         cls,
         methods: str | Iterable[str],
-        own_methods: Sequence[str] = (),
+        user_methods: Sequence[str] = (),
         controllers: Sequence[str] = (),
         forecast: str = "perfect",
         variants: Mapping[str, str] | None = None,
     ) -> Choices:
         """From the options' words. `variants` gives the method behind each further name."""
         known = {name: name for name in METHODS} | dict(variants or {})
-        named, own = _loaded("method", own_methods, ["truth", *known])
+        named, own = _loaded("method", user_methods, ["truth", *known])
         names = list(dict.fromkeys(["truth", *listed(methods), *named]))
         for name in names[1:]:
             check_choice("method", name, ["truth", *known])
             if not METHODS[known[name]].installed:
                 method_class(known[name])  # says what to install
-        named_controllers, own_controllers = _loaded("controller", controllers, list(CONTROLLERS))
-        named_forecasts, own_forecasts = _loaded("forecast", [forecast], list(FORECASTS))
+        named_controllers, user_controllers = _loaded("controller", controllers, list(CONTROLLERS))
+        named_forecasts, user_forecasts = _loaded("forecast", [forecast], list(FORECASTS))
         choices = cls(
             names,
             named_controllers,
-            [*named_forecasts, *own_forecasts][0],
+            [*named_forecasts, *user_forecasts][0],
             own,
-            own_controllers,
-            own_forecasts,
+            user_controllers,
+            user_forecasts,
         )
-        for name in own_controllers:
+        for name in user_controllers:
             choices.controller(name)  # refuses an objective that is not known
         return choices
 
     def method(self, name: str) -> Method:
-        return self.own_methods.get(name, name)
+        return self.user_methods.get(name, name)
 
     def controller(self, name: str) -> ControllerKind:
-        return CONTROLLERS[name] if name in CONTROLLERS else of_user(self.own_controllers[name])
+        return CONTROLLERS[name] if name in CONTROLLERS else of_user(self.user_controllers[name])
 
     def is_users_code(self, method: str, controller: str, forecast: str) -> bool:
         """Whether any of the three is. A saved model is no code."""
-        own_method = method in self.own_methods and self.own_methods[method].is_code
-        return own_method or controller in self.own_controllers or forecast in self.own_forecasts
+        own_method = method in self.user_methods and self.user_methods[method].is_code
+        return own_method or controller in self.user_controllers or forecast in self.user_forecasts
 
     def check_prices(self, case: Case) -> None:
         """Refuse a controller that was named and needs prices which the case lacks."""
-        for name in [*self.controllers, *self.own_controllers]:
+        for name in [*self.controllers, *self.user_controllers]:
             if self.controller(name).needs_prices and case.price_eur_kwh is None:
                 raise InputError(f"The controller {name!r} needs prices. Give --prices FILE.")
 
     @property
     def only_controller(self) -> str:
         """The one that a scenario runs."""
-        return [*self.controllers, *self.own_controllers, "default"][0]
+        return [*self.controllers, *self.user_controllers, "default"][0]
 
 
 def listed(names: str | Iterable[str]) -> list[str]:

@@ -1,14 +1,11 @@
 """Running several methods on one case, side by side where that saves time."""
 
-import multiprocessing
-import sys
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
 import pandas as pd
-from joblib import cpu_count
+from joblib.externals.loky import ProcessPoolExecutor, cpu_count
 from threadpoolctl import threadpool_limits
 
 from finestep.resamplers import METHODS, Model
@@ -31,10 +28,8 @@ from .world import simulate
 
 MEASURING, FORECAST_ONLY = "auto-measuring", "forecast-only"
 DEFAULT_METHODS = f"hold,linear,spline,gp,gat,auto,realistic,{MEASURING}"
-# A forked process starts at once, which is safe on Linux. Any other imports everything anew, and
-# that pays only for long work.
-_FORKS = sys.platform == "linux"
-_LONG_STEPS = 30_000
+# A further process has to import everything anew, which pays only for more steps than this.
+_LONG_STEPS = 15_000
 
 
 @dataclass(frozen=True)
@@ -67,17 +62,17 @@ def run_methods(case: Case, choices: Choices) -> dict[str, pd.DataFrame]:
     """Each method's run.
 
     Those that need torch or the user's code run here, where their progress and their errors
-    show. The others run in further processes meanwhile.
+    show. If the work is long, the others run in further processes meanwhile.
     """
-    names = [*choices.methods, *choices.own_methods]
+    names = [*choices.methods, *choices.user_methods]
     if choices.forecast != "perfect":
         names.append(FORECAST_ONLY)
     issued = _issued(case, choices) if Run(forecast=choices.forecast).has_issued_forecasts else None
     run = partial(run_method, case, choices=choices, issued=issued)
     long = len(names) * len(case.quarters) > _LONG_STEPS
-    elsewhere = [name for name in names if _is_light(name, choices) and (_FORKS or long)]
-    context = multiprocessing.get_context("fork" if _FORKS else "spawn")
-    workers = ProcessPoolExecutor(max(min(cpu_count(), len(elsewhere)), 1), context)
+    elsewhere = [name for name in names if long and _is_light(name, choices)]
+    # loky neither forks, which is unsafe beside threads, nor runs the user's script again.
+    workers = ProcessPoolExecutor(max(min(cpu_count(), len(elsewhere)), 1))
     try:
         pending = {name: workers.submit(run, name) for name in elsewhere}
         ordered = sorted(names, key=pending.__contains__)
@@ -86,7 +81,7 @@ def run_methods(case: Case, choices: Choices) -> dict[str, pd.DataFrame]:
             for name in track(ordered, "Simulating", len(names), logged=long)
         }
     finally:
-        workers.shutdown(cancel_futures=True)
+        workers.shutdown(kill_workers=True)
     return {name: runs[name] for name in names}
 
 
@@ -109,7 +104,7 @@ def run_method(
 
 def _is_light(name: str, choices: Choices) -> bool:
     method = _VARIANTS.get(name, Variant(name)).method
-    if method in choices.own_methods or choices.own_controllers:
+    if method in choices.user_methods or choices.user_controllers:
         return False
     return method == "truth" or not METHODS[method].needs_torch
 
@@ -124,7 +119,7 @@ def _models(case: Case, name: str, choices: Choices) -> Models:
 
 
 def _issued(case: Case, choices: Choices) -> dict[int, pd.DataFrame]:
-    own = choices.own_forecasts.get(choices.forecast)
+    own = choices.user_forecasts.get(choices.forecast)
     return issue_forecasts(coarse_profiles(case), own, days_of([case.quarters]))
 
 

@@ -1,5 +1,6 @@
 """The table of controllers. Each takes the case, and returns what answers every observation."""
 
+from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache, partial
@@ -73,19 +74,20 @@ def none(case: Case) -> Control:
 
 def foresight(case: Case, priced: bool = False) -> Control:
     """One plan for the whole run, on the true quarters and with losses: the ceiling."""
-    fleet, whole, objectives = lossy_fleet(case), {"residual_kw": true_residual_kw(case)}, []
+    fleet, objectives, prices = lossy_fleet(case), [], None
     if priced and case.price_eur_kwh is not None:
         weeks = week_numbers(case.index)
         objectives = [bill(fleet, case.tariff, weeks - weeks[0])]
-        whole["price_eur_kwh"] = case.price_eur_kwh[case.index].to_numpy()
+        prices = case.price_eur_kwh[case.index].to_numpy()
     steps = len(case.quarters)
     planner = _planner(case, fleet, steps, *objectives, priced=priced, split_weight=1e-3)
-    steps_kw: list[Array] = []
+    steps_kw: deque[Array] = deque()
 
     def control(now: Observation) -> Array:
         if not steps_kw:
-            steps_kw.extend(planner(replace(now, **cast(Any, whole))).T[::-1])
-        return steps_kw.pop()
+            whole = replace(now, residual_kw=true_residual_kw(case), price_eur_kwh=prices)
+            steps_kw.extend(planner(whole).T)
+        return steps_kw.popleft()
 
     return control
 

@@ -82,7 +82,9 @@ def _regret(run: pd.DataFrame, truth: pd.DataFrame, case: Case, name: str) -> di
     objective, real_kw = OBJECTIVES[name], residual_kw(run, "real")
     power_kw, best_kw = battery_kw(run).to_numpy(), battery_kw(truth).to_numpy()
     best = objective.cost(case, real_kw, best_kw)
-    base = objective.cost(case, real_kw, 0 * best_kw) - best if objective.over_saving else best
+    base = best
+    if objective.over_saving:
+        base = objective.cost(case, real_kw, np.zeros_like(best_kw)) - best
     return {"regret": objective.cost(case, real_kw, power_kw) - best, "regret_base": base}
 
 

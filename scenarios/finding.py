@@ -6,9 +6,9 @@ import numpy as np
 
 from finestep.resamplers.core import Array
 
-from .resampling_days import FEWEST_DAYS, least
+from .bootstrap import FEWEST_DAYS, least
 
-Samples = Mapping[str, Mapping[str, Array]]  # by method, what `resampled` gives
+Samples = Mapping[str, Mapping[str, Array]]  # by method, what `bootstrapped` gives
 # What a grid study is judged by: the figure, its name, and how it is written.
 _GRID_FIGURES = (
     ("transformer_percent", "the highest transformer loading", "{:.1f} %"),

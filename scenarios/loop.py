@@ -3,13 +3,13 @@
 It gives the figures of a world with Resampler entities in a quarter of the time.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from finestep.adapters.grid.flow import FIGURES, Flow, PowerFlow
+from finestep.adapters.simulators.battery_grid import BatteryGrid
 from finestep.mpc.battery import BatteryBank
 from finestep.resamplers.core import Array
 
@@ -24,34 +24,27 @@ def run_loop(
     measures: bool = False,
 ) -> pd.DataFrame:
     """Run the case. The result is a `run_table`."""
-    control = ObservedControl(case, controller(case), forecast, measures)
+    control = ObservedControl(case, controller(case), measures, forecast.draws)
     bank = BatteryBank(list(case.batteries.values()), STEP_H)
     log = np.empty((len(case.quarters), 2, len(bank.stored_kwh)))
-    for step in range(len(log)):
-        log[step, 0] = bank.follow(control(step, None, bank.stored_kwh))
+    for step, expected in enumerate(forecast.horizons(case)):
+        log[step, 0] = bank.follow(control(step, expected, bank.stored_kwh))
         log[step, 1] = bank.stored_kwh
 
-    def solved(factors: Array) -> dict[str, Any]:
-        flow = case.feeder.network.power_flow()
-        figures = np.vstack([flow.figures(each) for each in flows(case, flow, factors, log[:, 0])])
-        return dict(zip(FIGURES, figures.T, strict=True))
-
-    real, study = (
-        each.to_numpy()[case.quarters] for each in (case.feeder.profiles, forecast.profiles)
-    )
-    real_grid = solved(real)
-    study_grid = real_grid if np.array_equal(real, study) else solved(study)
+    real = case.feeder.profiles.to_numpy()[case.quarters]
+    study = forecast.profiles.to_numpy()[case.quarters]
+    real_grid = study_grid = grid_of(case).figures(real, log[:, 0])
+    if not np.array_equal(real, study):
+        study_grid = grid_of(case).figures(study, log[:, 0])
     copies = {"real": (real, real_grid), "study": (study, study_grid)}
     return run_table(case, log, copies, control.expected_kw)
 
 
-def flows(case: Case, flow: PowerFlow, factors: Array, battery_kw: Array) -> Iterator[Flow]:
-    """The grid's states, in batches, for (steps, profiles) and (steps, batteries)."""
+def grid_of(case: Case) -> BatteryGrid:
+    """The case's grid, with a load for each profile."""
     feeder = case.feeder
-    at_bus = (feeder.network.buses == np.c_[feeder.storage.bus]).astype(float)
-    p_kw = np.vstack([feeder.by_bus("p_kw"), at_bus])
-    q_kvar = np.vstack([feeder.by_bus("q_kvar"), np.zeros_like(at_bus)])
-    return flow.batches(np.ascontiguousarray(np.c_[factors, battery_kw]), p_kw, q_kvar)
+    p_kw, q_kvar = feeder.by_bus("p_kw"), feeder.by_bus("q_kvar")
+    return BatteryGrid(feeder.network, p_kw, q_kvar, feeder.storage.bus)
 
 
 def run_table(

@@ -111,7 +111,7 @@ def onto_profiles(
     by_slot, wanted = measured.groupby(slots(measured.index)).first(), slots(index)
     # A year without a 366th day lends its last one twice, and one without a 53rd week likewise.
     lacking = (wanted >= full_year * QUARTERS_A_DAY) & ~np.isin(wanted, by_slot.index)
-    wanted = wanted - lacking * QUARTERS_A_DAY * (7 if by_weekday else 1)
+    wanted = np.where(lacking, wanted - QUARTERS_A_DAY * (7 if by_weekday else 1), wanted)
     if by_weekday:  # the hour that the clock skips in spring, which another year may not
         by_slot = by_slot.reindex(range(by_slot.index[-1] + 1), method="ffill", limit=4)
     aligned = by_slot.reindex(wanted).set_axis(index)

@@ -1,7 +1,6 @@
 """What a controller knows: the site once, and an observation every quarter."""
 
-import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,7 +9,6 @@ from numpy.typing import ArrayLike
 
 from finestep.adapters.grid.feeder import Feeder
 from finestep.mpc import Battery
-from finestep.mpc.battery import within
 from finestep.resamplers import InputError
 from finestep.resamplers.core import Array
 
@@ -56,20 +54,41 @@ class ProfileForecast:
     draws: Sequence[pd.DataFrame] = ()
     issued: Mapping[int, Array] | None = None  # what it sees instead: by day, from its start on
 
+    def horizons(self, case: Case) -> Iterator[Array]:
+        """For each of the case's quarters, the (horizon, profiles) that the controller expects."""
+        if self.issued is not None:
+            for row in case.quarters:
+                day, quarter = divmod(row, QUARTERS_A_DAY)
+                yield self.issued[day][quarter : quarter + HORIZON].copy()
+            return
+        expected = with_horizon(case, self.profiles, QUARTERS_A_DAY if self.persistence else 0)
+        if self.persistence and np.isnan(expected).any():
+            raise InputError(
+                "Persistence needs the day before the run, and the measured data lacks it. "
+                "Choose another --start or, for a gap, add --pv-fill."
+            )
+        for step in range(len(case.quarters)):
+            yield expected[step : step + HORIZON]
+
 
 def week_numbers(index: pd.DatetimeIndex) -> Array:
     """Weeks begin on Monday at local midnight."""
     return (index.tz_localize(None).to_numpy("datetime64[D]").astype(int) + 3) // 7
 
 
+def rows_of(quarters: Array, rows: np.ndarray) -> Array:
+    """These rows. In the day after the end, the last day repeats."""
+    return quarters[np.where(rows < len(quarters), rows, rows - QUARTERS_A_DAY)]
+
+
 def with_horizon(case: Case, values: ArrayLike, back: int = 0) -> Array:
     """The case's quarters and a horizon more, `back` rows earlier.
 
-    After the end the last day repeats, and before the start nothing is known, which gives zeros.
+    Before the start nothing is known, which gives zeros.
     """
     known = np.asarray(values)
     rows = np.arange(case.quarters.start, case.quarters.stop + HORIZON) - back
-    part = np.ascontiguousarray(known[rows - HORIZON * (rows >= len(known))])
+    part = np.ascontiguousarray(rows_of(known, rows))
     part[rows < 0] = 0
     part.flags.writeable = False  # a controller cannot spoil what later steps see
     return part
@@ -89,19 +108,13 @@ class ObservedControl:
     """Gives a controller each observation, and keeps its answer within the batteries' limits."""
 
     def __init__(
-        self, case: Case, control: Control, forecast: ProfileForecast | None, measures: bool
+        self, case: Case, control: Control, measures: bool, draws: Sequence[pd.DataFrame] = ()
     ) -> None:
-        """Without a `forecast`, the upsampled profiles come in with each step.
-
-        A controller that `measures` knows the present quarter exactly.
-        """
-        self._measures = measures
-        self._control, self._site, self._first = control, Site.of(case), case.quarters.start
-        self._sizes_kw = sizes_kw = case.feeder.sizes_kw.to_numpy()
-        self._truth, self._real_kw = (
-            with_horizon(case, case.feeder.profiles),
-            true_residual_kw(case),
-        )
+        """A controller that `measures` knows the present quarter exactly."""
+        self._control, self._measures, self._site = control, measures, Site.of(case)
+        self._sizes_kw = case.feeder.sizes_kw.to_numpy()
+        self._truth = with_horizon(case, case.feeder.profiles)
+        self._real_kw = true_residual_kw(case)
         self._times, self._weeks = list(case.index), week_numbers(case.index).tolist()
         self._peak_kw = 0.0
         prices = case.price_eur_kwh
@@ -109,23 +122,13 @@ class ObservedControl:
         self._min_kwh, self._top_kwh, self._power_kw = np.array(
             [[each.min_kwh, each.top_kwh, each.power_kw] for each in self._site.batteries]
         ).T
-        self._forecast, self._draws_kw = forecast, None
+        drawn = [with_horizon(case, draw) for draw in draws]
+        self._draws_kw = feeder_kw(drawn, self._sizes_kw) if drawn else None
         self.expected_kw: list[float] = []  # for each step so far, what was forecast for it
-        if forecast is None:
-            return
-        self._expected = with_horizon(case, forecast.profiles, HORIZON * forecast.persistence)
-        if forecast.persistence and np.isnan(self._expected).any():
-            raise InputError(
-                "Persistence needs the day before the run, and the measured data lacks it. "
-                "Choose another --start or, for a gap, add --pv-fill."
-            )
-        if forecast.draws:
-            self._draws_kw = feeder_kw([with_horizon(case, d) for d in forecast.draws], sizes_kw)
 
-    def __call__(self, step: int, profiles: Array | None, stored_kwh: Array) -> Array:
+    def __call__(self, step: int, profiles: Array, stored_kwh: Array) -> Array:
+        """Each battery's power, for the expected `profiles` of (horizon, profiles)."""
         ahead = slice(step, step + HORIZON)
-        if self._forecast is not None or profiles is None:
-            profiles = self._foreseen(step)
         residual_kw = feeder_kw(profiles, self._sizes_kw)
         self.expected_kw.append(residual_kw[0])
         if self._measures:
@@ -144,19 +147,13 @@ class ObservedControl:
             self._peak_kw,
         )
         power_kw = np.asarray(self._control(observation), float)
-        if power_kw.shape != stored_kwh.shape or not math.isfinite(power_kw.sum()):
+        if power_kw.shape != stored_kwh.shape or not np.isfinite(power_kw).all():
             raise InputError(
                 f"The controller answered {power_kw} at {observation.time}. It must give a finite "
                 f"power for each of the {len(stored_kwh)} batteries."
             )
         least_kw = (self._min_kwh - stored_kwh) / STEP_H
-        power_kw = within(power_kw, least_kw, (self._top_kwh - stored_kwh) / STEP_H)
-        power_kw = within(power_kw, -self._power_kw, self._power_kw)
+        most_kw = (self._top_kwh - stored_kwh) / STEP_H
+        power_kw = power_kw.clip(least_kw, most_kw).clip(-self._power_kw, self._power_kw)
         self._peak_kw = max(self._peak_kw, self._real_kw[step] + power_kw.sum())
         return power_kw
-
-    def _foreseen(self, step: int) -> Array:
-        if self._forecast is None or self._forecast.issued is None:
-            return self._expected[step : step + HORIZON]
-        day, quarter = divmod(self._first + step, QUARTERS_A_DAY)
-        return self._forecast.issued[day][quarter : quarter + HORIZON].copy()

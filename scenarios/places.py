@@ -8,7 +8,7 @@ from finestep.resamplers.core import Array
 
 from .comparison import run_method
 from .figures import battery_kw
-from .loop import flows
+from .loop import grid_of
 from .results import Results
 from .runs import Run
 from .upsampling import upsampled_profiles
@@ -21,6 +21,8 @@ def by_place(results: Results) -> tuple[pd.DataFrame, pd.DataFrame]:
 
     There is a column for the run on the truth, for a study on held hours, and for what really
     happens under that study's plan. The places that the study misses most come first.
+
+    A run keeps only the extremes over its grid, so these three are solved again.
     """
     case, runs = results.case, results.runs
     held = runs["hold"] if "hold" in runs else run_method(case, "hold", results.choices)
@@ -29,16 +31,17 @@ def by_place(results: Results) -> tuple[pd.DataFrame, pd.DataFrame]:
         "hourly study": (upsampled_profiles(case, Run(method="hold"), "hold", {}), held),
         "really, on its plan": (case.feeder.profiles, held),
     }
+    grid = grid_of(case)
     voltages: dict[str, Array] = {}
     loadings: dict[str, Array] = {}
     for name, (profiles, run) in compared.items():
-        flow, factors = case.feeder.network.power_flow(), profiles.to_numpy()[case.quarters]
+        factors = profiles.to_numpy()[case.quarters]
         tops = [
             (np.fmax.reduce(each.vm_pu), np.fmax.reduce(each.loading_percent))
-            for each in flows(case, flow, factors, battery_kw(run).to_numpy())
+            for each in grid.flows(factors, battery_kw(run).to_numpy())
         ]
         voltages[name], loadings[name] = (np.fmax.reduce(each) for each in zip(*tops, strict=True))
-    network = case.feeder.network
+    network, flow = case.feeder.network, grid.power_flow
     return (
         _most_missed(pd.DataFrame(voltages, network.buses)[~flow.fed]),
         _most_missed(pd.DataFrame(loadings, _branch_names(network, flow.is_transformer))),

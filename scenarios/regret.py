@@ -20,13 +20,13 @@ StepCost = Callable[[Case, pd.Series, Array], pd.Series]
 
 def stored_change_kwh(case: Case, battery_kw: Array) -> Array:
     efficiency = np.array([battery.efficiency for battery in case.batteries.values()])
-    return np.asarray(energy_change_kwh(battery_kw, efficiency, STEP_H))
+    return energy_change_kwh(battery_kw, efficiency, STEP_H)
 
 
 def bill_eur(case: Case, residual_kw: pd.Series, battery_kw: Array) -> pd.Series:
     """Each step pays for its energy, and for what it adds to its week's peak."""
     if case.price_eur_kwh is None:
-        return residual_kw * np.nan
+        return pd.Series(np.nan, residual_kw.index)
     tariff, day_ahead = case.tariff, case.price_eur_kwh[residual_kw.index]
     grid_kw = residual_kw + battery_kw.sum(1)
     price = np.where(

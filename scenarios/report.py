@@ -13,10 +13,10 @@ from finestep.adapters.output.page import Section, write_page
 from finestep.adapters.output.tables import print_table, write_table
 from finestep.resamplers.core import atomic_folder
 
+from .bootstrap import FEWEST_DAYS, interval
 from .comparison import FORECAST_ONLY, MEASURING
 from .figures import Runs, battery_kw, residual_kw
 from .places import by_place
-from .resampling_days import FEWEST_DAYS, interval
 from .results import Results
 
 PLOTTED_DAYS = 14  # a browser draws a year of quarters slowly, and nobody can read it
@@ -103,7 +103,7 @@ def _over_time(results: Results) -> list[Section]:
 
     def plot(series: Callable[[pd.DataFrame], pd.Series], title: str, *shown: str) -> Figure:
         lines = {name: series(run.iloc[window]) for name, run in runs.items()}
-        visible = [name for name in (*shown, *results.choices.own_methods) if name in runs]
+        visible = [name for name in (*shown, *results.choices.user_methods) if name in runs]
         figure = plots.lines(
             lines, title, shown=["truth", *(visible or list(runs)[1:3])], steps=True, dashed=True
         )

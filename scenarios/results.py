@@ -8,12 +8,12 @@ import pandas as pd
 from finestep.resamplers.core import Array
 
 from . import finding
+from .bootstrap import bootstrapped
 from .case import Case
 from .choices import Choices
 from .comparison import FORECAST_ONLY, MEASURING
 from .figures import Runs, by_day
 from .forecasts import knowledge
-from .resampling_days import resampled
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Results:
         """By method, each figure as it is and then for each resample of the days."""
         objective = self.choices.controller(self.choices.only_controller).objective
         return {
-            name: resampled(by_day(run, self.runs["truth"], self.case, objective))
+            name: bootstrapped(by_day(run, self.runs["truth"], self.case, objective))
             for name, run in self.runs.items()
         }
 

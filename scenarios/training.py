@@ -52,7 +52,8 @@ def train(
     if isinstance(method, UserCode):
         seed_globals(0)
         return UserCode.of(method.name, method.fresh()(coarse, fine))
-    options |= {"steps": 2} | _QUICK.get(method, {}) if quick else {}
+    if quick:
+        options |= {"steps": 2} | _QUICK.get(method, {})
     return trained(method, coarse, fine if method_class(method).needs_fine else None, **options)
 
 

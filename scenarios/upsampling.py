@@ -11,6 +11,7 @@ from finestep.resamplers import Model, downsample, upsample
 from .case import QUARTERS_A_DAY, Case
 from .choices import Method
 from .forecasts import checked_answer
+from .observation import rows_of
 from .runs import Run
 from .training import Fold, steady_profiles
 from .user_code import UserCode, is_random, seed_globals
@@ -58,7 +59,7 @@ def upsampled_forecasts(
     factor, quarters = len(truth) // len(coarse), {}
     for day, forecast in issued.items():
         rows = day * QUARTERS_A_DAY + np.arange(len(forecast) * factor)
-        true_fine = truth[rows - QUARTERS_A_DAY * (rows >= len(truth))]  # the last day repeats
+        true_fine = rows_of(truth, rows)
         true_coarse = true_fine.reshape(len(forecast), factor, -1).mean(1)
         # Where measured data has a gap after the run, no error is known.
         true_coarse = np.where(np.isnan(true_coarse), forecast, true_coarse)

@@ -6,6 +6,7 @@ import pickle
 import random
 import re
 import sys
+from annotationlib import Format
 from dataclasses import dataclass
 from functools import cache, reduce
 from hashlib import sha256
@@ -37,6 +38,10 @@ class UserCode:
         except (TypeError, pickle.PicklingError) as error:
             raise InputError(
                 f"{name} cannot be sent to a worker ({error}). Keep no open file or lock in it."
+            ) from error
+        except NameError as error:  # cloudpickle evaluates annotations
+            raise InputError(
+                f"{name} cannot be sent to a worker ({error}). Put that annotation in quotes."
             ) from error
 
     def fresh(self) -> Any:
@@ -70,7 +75,9 @@ def is_random(item: Any) -> bool:
     """A model says so, and any other callable takes a seed."""
     if issubclass(item if inspect.isclass(item) else type(item), Model):
         return bool(item.draws)
-    return "seed" in inspect.signature(item.__call__ if learns(item) else item).parameters
+    call = item.__call__ if learns(item) else item
+    # Annotations may name what is imported for type checkers alone, so they are not evaluated.
+    return "seed" in inspect.signature(call, annotation_format=Format.STRING).parameters
 
 
 def seed_globals(seed: int) -> None:

@@ -9,12 +9,12 @@ import pandas as pd
 
 from finestep.adapters import connect
 from finestep.adapters.mosaik_internals import quiet_world
-from finestep.resamplers import downsample
 
 from .case import Case
 from .controllers import default
 from .loop import run_loop, run_table
 from .observation import HORIZON, Control, ObservedControl, ProfileForecast
+from .upsampling import coarse_profiles
 
 QUARTER, HOUR = 900, 3600
 
@@ -40,7 +40,7 @@ def simulate(
     feeder, steps = case.feeder, len(case.quarters)
     if not isinstance(method, dict):
         return run_loop(case, method or ProfileForecast(feeder.profiles), controller, measures)
-    observed_control = ObservedControl(case, controller(case), None, measures)
+    observed_control = ObservedControl(case, controller(case), measures)
     powers = {figure: feeder.by_bus(figure).to_numpy() for figure in ("p_kw", "q_kvar")}
     with quiet_world(SIM_CONFIG) as world:
         control = world.start("Control", step_size=QUARTER, decide=observed_control)
@@ -72,7 +72,8 @@ def simulate(
 
 
 def hourly_profiles(case: Case) -> pd.DataFrame:
-    return downsample(case.feeder.profiles, "1h")
+    """The profiles' hourly means, in local time."""
+    return coarse_profiles(case).tz_convert(case.index.tz)
 
 
 def _connect_hours(world: mosaik.World, case: Case, receiver: Any, options: dict[str, Any]) -> None:

@@ -103,7 +103,10 @@ def _row(links: ObservedLinks) -> dict[str, Any] | None:
     down = to_step > from_step
     row["method"] = CARRY if down else "auto"
     notes = [f"sampled every {to_step / from_step:g} steps" if down else "held flat"]
-    notes += [] if named or switch else ["the kind is a guess"]
+    if not (named or switch):
+        notes.append("the kind is a guess: make it sum if each value is a total for its step")
+    if down and kind == "step" and row["energy_error_percent"]:
+        notes.append("finestep run samples it too: make the kind mean to keep its energy")
     return row | {"note": "; ".join(notes), "connect": _connect_line(links, row)}
 
 

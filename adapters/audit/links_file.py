@@ -45,8 +45,10 @@ def read_rules(path: str | os.PathLike[str], **options: Any) -> list[Rule]:
             )
         for row in rows:
             cells = {name: _cell(row.get(name)) for name in (*_NEEDED, "world")}
+            if not any(cells.values()):
+                continue
             try:
-                rules += [_rule(cells, options)] if any(cells.values()) else []
+                rules.append(_rule(cells, options))
             except InputError as error:
                 faults.append(f"{path}, line {rows.line_num}: {error}")
     except csv.Error as error:

@@ -14,8 +14,8 @@ from finestep.resamplers import InputError
 from finestep.resamplers.core import ADDITIVE
 
 from ..mosaik_internals import Link, before_each_run, tap_of
+from ..resampler.destination_steps import StepCheck
 from ..resampler.kind_choice import choose_kind
-from ..resampler.pace import Pace
 from ..resampler.simulator import Resampler
 from ..simulators.base import Inputs
 from ..tap import Outputs
@@ -120,8 +120,8 @@ class _Mender:
         source.output_watchers.append(mended.collect)
         destination.rewriters.append(self.guarded(mended.rewrite))
         for kind in titles.keys() & ADDITIVE:
-            pace = Pace(destination, kind, int(rule.to_step or 0), titles[kind])
-            destination.input_watchers.append(self.guarded(pace))
+            check = StepCheck(destination, kind, int(rule.to_step or 0), titles[kind])
+            destination.input_watchers.append(self.guarded(check))
 
 
 def _first_rules(rules: list[Rule], present: Iterable[Any]) -> dict[tuple[str, ...], int]:

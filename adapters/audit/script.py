@@ -15,12 +15,12 @@ from finestep.resamplers import InputError
 from .mending import MendingError
 
 INTERRUPTED = 130
-_USUAL_GC_THRESHOLD = 700
+USUAL_GC_THRESHOLD = 2000  # Python's own
 
 
 def run_script(target: str, is_module: bool, arguments: Sequence[str]) -> int:
     """Run it as `__main__`, and return its exit status. Its own error is printed as usual."""
-    gc.set_threshold(_USUAL_GC_THRESHOLD)  # the command has raised it, to start sooner
+    gc.set_threshold(USUAL_GC_THRESHOLD)  # the command has raised it, to start sooner
     home = Path.cwd() if is_module else Path(target).resolve().parent
     with patch.object(sys, "argv", [target, *arguments]), patch.object(sys, "path", sys.path[:]):
         sys.path.insert(0, os.fspath(home))

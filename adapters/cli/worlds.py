@@ -90,7 +90,10 @@ def run(
 
     with plain_errors():
         target, arguments = _program(words, module)
-        with mend(read_rules(links, start=start, seed=seed)):
+        rules = read_rules(links, start=start, seed=seed)
+        count = sum(not rule.leave_alone for rule in rules)
+        print(f"Resampling {count} of the {len(rules)} rows in {links}.", file=sys.stderr)
+        with mend(rules):
             # Not typer's Exit: `mend` tells a failed script from one that has skipped a world.
             sys.exit(run_script(target, module is not None, arguments))
 
@@ -119,10 +122,20 @@ def _print_links(links: pd.DataFrame, output: Path) -> None:
         **{step: links[step].astype("string").fillna("") for step in STEPS},
     )
     world = ["world"] if links.world.max() > 1 else []
-    print_table(named[[*world, "sender", "receiver", "links", *STEPS, "kind", *ERRORS, "note"]])
-    mendable = named[named.method != ""]
-    for row in mendable.drop_duplicates(["sender", "receiver", "connect"]).itertuples():
-        print(f"# {row.sender} to {row.receiver}\n{row.connect}")
-    print(
-        f"\nWrote {output}. With it, finestep run resamples {len(mendable)} of {len(links)} rows."
+    print_table(named[[*world, "sender", "receiver", "links", *STEPS, "kind", *ERRORS]])
+
+    mendable = named.method != ""
+    # Of a row that can be mended, the note's first part only repeats what its steps show.
+    advice = named.note.mask(mendable, named.note.str.partition("; ")[2])
+    pairs = named.sender + " to " + named.receiver
+    _print_under(
+        "To resample a link in the script, use connect from finestep.adapters:",
+        ("# " + pairs + "\n" + named.connect)[mendable],
     )
+    _print_under("Check these rows:", ("  " + pairs + ": " + advice)[advice != ""])
+    print(f"Wrote {output}. With it, finestep run resamples {mendable.sum()} of {len(links)} rows.")
+
+
+def _print_under(heading: str, lines: pd.Series) -> None:
+    if not lines.empty:
+        print(heading, *lines.unique(), "", sep="\n")

@@ -82,7 +82,7 @@ class EntityBatch:
         # Without lazy stepping, a source that is still at work looks like one that has ended.
         self._steps_are_known &= not (source_stepped is False and len(changed))
         missed = source_stepped is False and self._steps_are_known
-        # A total counts each time that it is sent, so even an unchanged one must keep the pace.
+        # A total counts each time that it is sent, so even an unchanged one must come at each step.
         counted = self.treatment.kind == "sum" and self.treatment.gaps != "hold"
         if self.on_edge(time):
             self.settled |= len(changed) > 0

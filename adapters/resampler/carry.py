@@ -27,8 +27,8 @@ class Carry:
     pulls: Array  # (series, 2): from `newest` to the last interval, and to the recent level
     last: Array
     level: Array
-    gram: Array  # (series, 2, 2)
-    moment: Array  # (series, 2)
+    gram: Array  # (series, 2, 2): the regression's XᵀX, where X has the pulls
+    cross: Array  # (series, 2): its Xᵀy
     count: float
 
     @classmethod
@@ -50,7 +50,7 @@ class Carry:
             last=true,
             level=np.where(np.isnan(level), true, level),
             gram=_MEMORY * self.gram + pulls[:, :, None] * pulls[:, None],
-            moment=_MEMORY * self.moment + pulls * np.nan_to_num(surprise)[:, None],
+            cross=_MEMORY * self.cross + pulls * np.nan_to_num(surprise)[:, None],
             count=_MEMORY * self.count + 1,
         )
 
@@ -60,7 +60,7 @@ class Carry:
         ridge = _PRIOR_INTERVALS * np.trace(self.gram, axis1=1, axis2=2) / max(self.count, 1)
         ridge = np.where(ridge > 1e-200, ridge, 1)  # nothing has moved yet
         matrix = self.gram + ridge[:, None, None] * np.eye(2)
-        weights = np.linalg.solve(matrix, self.moment[..., None])[..., 0]
+        weights = np.linalg.solve(matrix, self.cross[..., None])[..., 0]
         guess = newest + (weights * pulls).sum(1) + REPAID_SHARE * self.owed
         # A source at rest, such as PV at night, needs no guess: the account is closed at once.
         at_rest = np.abs(newest - self.last) <= 1e-12 * np.abs(newest)

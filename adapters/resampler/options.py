@@ -216,7 +216,9 @@ def _is_state(kind: str, value: object) -> bool:
 
 
 def _check_downsampling(options: dict[str, Any], treatment: Treatment, timing: Timing) -> None:
-    unused = ["delay", "horizon", "location"] + ["history"] * (treatment.ahead == 0)
+    unused = ["delay", "horizon", "location"]
+    if not treatment.ahead:
+        unused.append("history")
     for name in unused:
         if np.size(options[name]) and np.any(options[name]):
             raise InputError(f"{name} is for upsampling, and this downsamples. Leave it out.")

@@ -11,9 +11,9 @@ from finestep.resamplers.core import ADDITIVE, check_count
 from ..mosaik_internals import taps_after
 from ..simulators.base import Inputs
 from .batch import EntityBatch
+from .destination_steps import EntityStepCheck
 from .down import Aligned, Carried, Down
 from .options import DEFAULTS, SeriesSettings, Timing, make_series
-from .pace import PaceOfEntities
 from .source_steps import SourceSteps
 from .up import Up
 
@@ -115,14 +115,14 @@ class Resampler(mosaik_api_v3.Simulator):
         return created
 
     def setup_done(self) -> None:
-        """`connect` checks the pace of its destinations itself."""
+        """`connect` checks the steps of its destinations itself."""
         if self._source_type is not None:
             return
         kinds = {s.title: s.treatment.kind for s in self._waiting.values()}
         kinds = {title: kind for title, kind in kinds.items() if kind in ADDITIVE}
         for tap in taps_after(self):
             if not tap.is_resampler:
-                tap.input_watchers.append(PaceOfEntities(tap, kinds, self._timing.to_step))
+                tap.input_watchers.append(EntityStepCheck(tap, kinds, self._timing.to_step))
 
     def step(self, time: int, inputs: Inputs, max_advance: int) -> int:
         stepped = self._source_steps.source_stepped(time, max_advance)

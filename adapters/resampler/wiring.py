@@ -15,10 +15,10 @@ from finestep.resamplers import InputError
 from finestep.resamplers.core import ADDITIVE, SAMPLED, check_choice, check_count
 
 from .. import mosaik_internals as internals
+from .destination_steps import StepCheck
 from .handover import Handover
 from .kind_choice import choose_kind
 from .options import CARRY, DEFAULTS, idle_value
-from .pace import Pace
 
 Entities = Entity | Sequence[Entity]
 Port = tuple[Entity, str]
@@ -147,7 +147,7 @@ class _Instance:
 
     factory: Any
     handover: Handover | None = None
-    paced_kinds: set[str] = field(default_factory=set)
+    checked_kinds: set[str] = field(default_factory=set)
 
 
 @dataclass(frozen=True)
@@ -208,7 +208,7 @@ class _Call:
         idle = idle_value(own["kind"], own.get("initial"))
         initial = [idle] if own.get("horizon") else idle
         instance.handover.add(series, link.sender, link.receiver, link.receiver_attr, initial)
-        self._check_pace(link, instance)
+        self._check_steps(link, instance)
         return series
 
     def _leaves_early(self, link: _Link) -> bool:
@@ -237,14 +237,14 @@ class _Call:
             instances[key] = _Instance(factory)
         return instances[key]
 
-    def _check_pace(self, link: _Link, instance: _Instance) -> None:
+    def _check_steps(self, link: _Link, instance: _Instance) -> None:
         """An input that wakes its receiver gets each value once. A list is no energy."""
         kind, destination = link.options["kind"], internals.tap_of(link.receiver)
         unchecked = link.triggers or link.options.get("horizon") or destination.is_resampler
-        if kind in ADDITIVE and kind not in instance.paced_kinds and not unchecked:
-            instance.paced_kinds.add(kind)
+        if kind in ADDITIVE and kind not in instance.checked_kinds and not unchecked:
+            instance.checked_kinds.add(kind)
             to_step = int(self.steps["to_step"])
-            destination.input_watchers.append(Pace(destination, kind, to_step, link.title))
+            destination.input_watchers.append(StepCheck(destination, kind, to_step, link.title))
 
 
 async def _result(answer: Any) -> Any:

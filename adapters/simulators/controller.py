@@ -10,8 +10,8 @@ from finestep.resamplers.core import Array
 
 from .base import Inputs, Stepped, total
 
-# From the step, the forecasts as (horizon, sources) or None, and each battery's charge.
-Decide = Callable[[int, Array | None, Array], Array]
+# From the step, the forecasts as (horizon, sources), and each battery's charge.
+Decide = Callable[[int, Array, Array], Array]
 
 
 class BatteryControl(Stepped):
@@ -34,11 +34,10 @@ class BatteryControl(Stepped):
         self._eids[model].append(eid)
 
     def advance(self, step: int, inputs: Inputs) -> None:
-        batteries, forecasts = self._eids["Battery"], None
-        for eid in self._eids["Forecast"]:
-            sent = inputs[eid]["values"].values()
-            forecasts = np.fromiter(chain(*sent), float).reshape(len(sent), -1).T
-            self.outputs[eid] = {"present": forecasts[0].copy()}
+        batteries, (receiver,) = self._eids["Battery"], self._eids["Forecast"]
+        sent = inputs[receiver]["values"].values()
+        forecasts = np.fromiter(chain(*sent), float).reshape(len(sent), -1).T
+        self.outputs[receiver] = {"present": forecasts[0].copy()}
         stored_kwh = np.array([total(inputs, eid, "stored_kwh") for eid in batteries])
         set_kw = self._decide(step, forecasts, stored_kwh).tolist()
         for eid, power_kw in zip(batteries, set_kw, strict=True):

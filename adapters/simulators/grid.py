@@ -1,6 +1,6 @@
 """An AC grid with its batteries, in a world."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, ClassVar
 
 import numpy as np
@@ -9,10 +9,11 @@ from numpy.typing import ArrayLike
 from finestep.mpc.battery import Battery, BatteryBank
 from finestep.resamplers.core import Array
 
-from ..grid.flow import FIGURES, Flow, PowerFlow
+from ..grid.flow import FIGURES
 from ..grid.network import Network
 from ..grid.whole import WholeNet
 from .base import Inputs, Stepped, total
+from .battery_grid import BatteryGrid
 
 
 class Grids(Stepped):
@@ -38,14 +39,13 @@ class Grids(Stepped):
     extra: ClassVar = {"extra_methods": ["results", "factors", "battery_results"]}
 
     def set_up(self, network: Network | WholeNet) -> None:
-        self._network, self._steps = network, 0
-        self._flows: dict[str, PowerFlow] = {}
+        self._network = network
         self._loads: dict[str, dict[str, Array]] = {}  # by grid and load: (2, parts, buses)
         self._factors: dict[str, Any] = {}  # by load, for each step
         self._driven: list[str] = []  # the loads without a profile
         self._batteries: dict[str, Battery] = {}
         self._buses: list[int] = []
-        self._log: list[tuple[Array, Array]] = []
+        self._log: list[tuple[Array, Array]] = []  # for each step, their power and charge
 
     def add(self, eid: str, model: str, **params: Any) -> None:
         adders: Any = {"Grid": self._add_grid, "Load": self._add_load, "Battery": self._add_battery}
@@ -53,9 +53,9 @@ class Grids(Stepped):
 
     def setup_done(self) -> None:
         self._bank = BatteryBank(list(self._batteries.values()), self.step_h)
+        self._grids = {grid: self._built(grid) for grid in self._loads}
 
     def advance(self, step: int, inputs: Inputs) -> None:
-        self._steps += 1
         for eid in self._driven:
             self._factors[eid].append(total(inputs, eid, "factor"))
         p_kw = self._bank.follow(np.array([total(inputs, e, "set_kw") for e in self._batteries]))
@@ -65,29 +65,28 @@ class Grids(Stepped):
             self.outputs[eid] = {"p_kw": p, "stored_kwh": stored}
 
     def get_data(self, outputs: dict[str, list[str]]) -> Any:
-        for grid in outputs.keys() & self._flows.keys():
-            (flow,) = self._solve(grid, self._steps - 1)
-            figures = dict(zip(FIGURES, self._flows[grid].figures(flow)[0].tolist(), strict=True))
+        for grid in outputs.keys() & self._grids.keys():
+            (flow,) = self._grids[grid].flows(*self._since(len(self._log) - 1, grid))
+            (extremes,) = self._grids[grid].power_flow.figures(flow).tolist()
+            figures = dict(zip(FIGURES, extremes, strict=True))
             self.outputs[grid] = figures | {"vm_pu": flow.vm_pu[0].tolist()}
         return super().get_data(outputs)
 
     def results(self, grid: str) -> dict[str, Array]:
         """Each of `FIGURES` for all steps so far."""
-        solved = np.vstack([self._flows[grid].figures(flow) for flow in self._solve(grid, 0)])
-        return dict(zip(FIGURES, solved.T, strict=True))
+        return self._grids[grid].figures(*self._since(0, grid))
 
     def factors(self, load: str, first: int = 0) -> Array:
         """(steps, parts): what a Load has followed so far."""
-        return np.array(self._factors[load][first : self._steps], float, ndmin=2).reshape(
-            self._steps - first, -1
-        )
+        followed = self._factors[load][first : len(self._log)]
+        return np.array(followed, float).reshape(len(followed), -1)
 
     def battery_results(self, first: int = 0) -> Array:
         """(steps, 2, batteries): `p_kw` and `stored_kwh` so far."""
         return np.array(self._log[first:])
 
     def _add_grid(self, eid: str) -> None:
-        self._flows[eid], self._loads[eid] = self._network.power_flow(), {}
+        self._loads[eid] = {}
 
     def _add_load(
         self,
@@ -106,12 +105,14 @@ class Grids(Stepped):
         self._batteries[eid] = Battery(**figures)
         self._buses.append(bus)
 
-    def _solve(self, grid: str, first: int) -> Iterator[Flow]:
-        loads = self._loads[grid]
-        factors = [
-            *(self.factors(load, first) for load in loads),
-            self.battery_results(first)[:, 0],
-        ]
-        at_bus = self._network.buses == np.array(self._buses)[:, None]
-        powers = np.concatenate([*loads.values(), [at_bus, 0 * at_bus]], axis=1)
-        return self._flows[grid].batches(np.hstack(factors), *powers)
+    def _built(self, grid: str) -> BatteryGrid:
+        no_load = np.empty((2, 0, len(self._network.buses)))
+        p_kw, q_kvar = np.concatenate([no_load, *self._loads[grid].values()], axis=1)
+        return BatteryGrid(self._network, p_kw, q_kvar, self._buses)
+
+    def _since(self, first: int, grid: str) -> tuple[Array, Array]:
+        """The factors of a grid's loads, and the batteries' power, from the step `first` on."""
+        battery_kw = self.battery_results(first)[:, 0]
+        no_load = np.empty((len(battery_kw), 0))
+        factors = [self.factors(load, first) for load in self._loads[grid]]
+        return np.hstack([no_load, *factors]), battery_kw

@@ -8,7 +8,6 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from dask.system import CPU_COUNT
 from distributed import Client, Future, KilledWorker, as_completed
 from threadpoolctl import threadpool_limits
 
@@ -35,9 +34,8 @@ def execute(study: Study, paths: Mapping[Run, Path], options: StudyOptions) -> d
     waiting = [run for run, path in paths.items() if not path.is_file()]
     if not waiting:
         return {}
-    workers = None if options.scheduler else min(options.workers or CPU_COUNT, len(waiting))
-    print(announcement(study, waiting, workers), file=sys.stderr, flush=True)
-    with dask_client(options.scheduler, workers, len(waiting)) as client:
+    with dask_client(options.scheduler, options.workers, len(waiting)) as client:
+        print(announcement(study, waiting, len(client.nthreads())), file=sys.stderr, flush=True)
         errors = _attempt(client, study, {run: paths[run] for run in waiting})
         # Dask blames all tasks that a dying worker held, so each suspect gets a turn alone.
         for run in [run for run, error in errors.items() if isinstance(error, KilledWorker)]:
@@ -103,7 +101,7 @@ def _submit(
 
     @cache
     def issued(pv: str, name: str, step: str, sampled: bool) -> Future:
-        arguments = cases[pv], step, choices.own_forecasts.get(name), study.spans(sampled)
+        arguments = cases[pv], step, choices.user_forecasts.get(name), study.spans(sampled)
         return submit(tasks.forecast, *arguments, priority=_UPSAMPLING)
 
     @cache
@@ -127,7 +125,7 @@ def _submit(
             cases[run.pv],
             run,
             study.spans(run.sampled),
-            replace(choices, own_methods={}, own_forecasts={}),  # which may be large
+            replace(choices, user_methods={}, user_forecasts={}),  # which may be large
             upsampled(source),
             upsampled_issues(forecast),
         )

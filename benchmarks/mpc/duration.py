@@ -9,7 +9,7 @@ from finestep.scenarios.training import folds
 
 from .study import Study
 
-_START_S = 10.0  # of the workers
+_START_S = 10.0  # for the workers to load finestep
 _RUN_S = 0.2  # to set up a run, store it and score it
 _STEP_MS, _BUS_MS, _PANDAPOWER_MS = 0.06, 0.001, 40.0  # without the controller's own time
 _TRAINING_S = {"gat": 27.0, "unet": 21.0, "csdi": 15.0}  # of one model
@@ -18,12 +18,12 @@ _OTHER_UPSAMPLING_S = 0.04
 _YEAR_STEPS = 35_136
 
 
-def announcement(study: Study, runs: Sequence[Run], workers: int | None) -> str:
-    """A sentence on the runs that are still to do. `workers` is None where it is not known."""
+def announcement(study: Study, runs: Sequence[Run], workers: int) -> str:
+    """A sentence on the runs that are still to do."""
     core_s = _core_seconds(study, runs)
-    shared = f", or {_in_words(core_s / workers)} on {workers}" if workers and workers > 1 else ""
+    shared = f", or {_in_words(core_s / workers)} on {workers}" if workers > 1 else ""
     choices = study.choices
-    own = choices.own_methods or choices.own_controllers or choices.own_forecasts
+    own = choices.user_methods or choices.user_controllers or choices.user_forecasts
     rest = ", plus the time of your own code" if own else ""
     return f"{len(runs)} runs to do: about {_in_words(core_s)} on one core{shared}{rest}."
 

@@ -10,8 +10,8 @@ import pandas as pd
 from finestep.adapters.output.tables import as_markdown, markdown_text
 from finestep.resamplers import InputError
 from finestep.scenarios import finding
+from finestep.scenarios.bootstrap import bootstrapped
 from finestep.scenarios.forecasts import knowledge
-from finestep.scenarios.resampling_days import resampled
 
 from .scoring import Scores
 from .tables import StudyTable
@@ -103,7 +103,7 @@ def _findings(scores: Scores, definitions: Mapping[str, StudyTable]) -> list[str
     def samples(name: str, controller: str) -> finding.Samples:
         runs = definitions[name].runs(study) if name in definitions else []
         return {
-            run.method: resampled(*scores.days(run))
+            run.method: bootstrapped(*scores.days(run))
             for run in runs
             if (run.pv, run.lookahead, run.controller) == (lead, "full", controller)
             and scores.days(run)

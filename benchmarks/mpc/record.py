@@ -14,6 +14,7 @@ import pandas as pd
 from finestep import mpc, resamplers, scenarios
 from finestep.adapters import grid, simulators
 from finestep.scenarios.runs import Run
+from finestep.scenarios.user_code import UserCode
 
 from ..origin import commit, versions
 from .protocol import SEEDS, VERSION
@@ -57,11 +58,9 @@ def record(study: Study) -> dict[str, Any]:
             }
             for pv, case in study.cases.items()
         },
-        "own_methods_sha256": {name: each.sha256 for name, each in choices.own_methods.items()},
-        "own_controllers_sha256": {
-            name: each.sha256 for name, each in choices.own_controllers.items()
-        },
-        "own_forecasts_sha256": {name: each.sha256 for name, each in choices.own_forecasts.items()},
+        "own_methods_sha256": _digests(choices.user_methods),
+        "own_controllers_sha256": _digests(choices.user_controllers),
+        "own_forecasts_sha256": _digests(choices.user_forecasts),
         "notes": study.notes,
     }
 
@@ -77,6 +76,10 @@ def run_key(run: Run, whole: dict[str, Any]) -> str:
         whole["own_forecasts_sha256"].get(run.forecast),
     ]
     return sha256(orjson.dumps(inputs)).hexdigest()[:24]
+
+
+def _digests(code: dict[str, UserCode]) -> dict[str, str]:
+    return {name: each.sha256 for name, each in code.items()}
 
 
 def _hash(item: Any) -> str:

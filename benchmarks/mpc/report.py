@@ -10,11 +10,11 @@ from finestep.adapters.output import plots
 from finestep.adapters.output.page import Section, write_page
 from finestep.adapters.output.tables import as_latex, as_markdown, format_cell, markdown_text
 from finestep.resamplers.core import atomic_path
+from finestep.scenarios.bootstrap import FEWEST_DAYS
 from finestep.scenarios.controllers import CONTROLLERS
 from finestep.scenarios.forecasts import knowledge
 from finestep.scenarios.report import HEADINGS as SCENARIO_HEADINGS
 from finestep.scenarios.report import TERMS
-from finestep.scenarios.resampling_days import FEWEST_DAYS
 
 from .headline import PV_NAMES, Summary, Tables
 from .protocol import VERSION

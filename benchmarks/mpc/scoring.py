@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from finestep.resamplers.core import Array
+from finestep.scenarios.bootstrap import bootstrapped, interval
 from finestep.scenarios.figures import by_day
-from finestep.scenarios.resampling_days import interval, resampled
 from finestep.scenarios.runs import Run
 
 from .protocol import VERSION
@@ -81,11 +81,11 @@ def _rows(
     for period, chosen in periods.items():
         if not chosen.any():
             continue
-        ours = resampled(*(days[chosen] for days in seeds))
+        ours = bootstrapped(*(days[chosen] for days in seeds))
         row = {"days": chosen.sum(), "seeds": len(seeds)} | {k: v[0] for k, v in ours.items()}
         differences = []
         if partner:
-            theirs = resampled(*(days[chosen] for days in partner))
+            theirs = bootstrapped(*(days[chosen] for days in partner))
             with np.errstate(divide="ignore", invalid="ignore"):
                 ratio = definition.compare(ours[definition.figure], theirs[definition.figure])
             row |= _with_interval(definition.ratio, ratio)

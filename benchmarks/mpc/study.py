@@ -45,7 +45,7 @@ class Study:
         )
         ordered = [name for name in ("truth", *METHODS) if name in choices.methods]
         choices = replace(choices, methods=ordered)
-        own = {name.lower() for name in choices.own_controllers}
+        own = {name.lower() for name in choices.user_controllers}
         controllers = [n for n in listed(options.controllers or CONTROLLERS) if n not in own]
         for name in controllers:
             check_choice("controller", name, CONTROLLERS)
@@ -94,13 +94,13 @@ class Study:
     def seeds(self, method: str) -> range:
         if method == "truth":
             return range(1)
-        own = self.choices.own_methods
+        own = self.choices.user_methods
         item = own[method].fresh() if method in own else method_class(method)
         return range(SEEDS[self.size] if is_random(item) else 1)
 
     def works_at(self, method: str, step: str) -> bool:
         """A saved model may be made for one step."""
-        own = self.choices.own_methods
+        own = self.choices.user_methods
         if method in own and isinstance(model := own[method].fresh(), Model):
             seconds = pd.Timedelta(step).total_seconds()
             try:

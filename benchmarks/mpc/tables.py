@@ -42,7 +42,7 @@ class StudyTable:
         choices, all_rows = study.choices, list(self.rows(study))
         plain = [row for row in all_rows if row.get("controller", "default") == "default"]
         rows = [row for row in all_rows if row.get("controller", "default") in study.controllers]
-        added = [*choices.controllers, *choices.own_controllers]
+        added = [*choices.controllers, *choices.user_controllers]
         rows += [row | {"controller": name} for name in added for row in plain]
         runs = (
             Run(pv, forecast=choices.forecast, sampled=self.is_sampled(study)).changed(**row)
@@ -56,11 +56,11 @@ class StudyTable:
 
 
 def _all(study: Study) -> list[str]:
-    return [*study.choices.methods, *study.choices.own_methods]
+    return [*study.choices.methods, *study.choices.user_methods]
 
 
 def _some(study: Study, *names: str) -> list[str]:
-    return [name for name in _all(study) if name in names or name in study.choices.own_methods]
+    return [name for name in _all(study) if name in names or name in study.choices.user_methods]
 
 
 def _grid(**choices: Any) -> Iterator[Fields]:
@@ -95,7 +95,7 @@ def _forecasts(study: Study) -> Iterator[Fields]:
     yield from _grid(forecast=["perfect"], method=methods)
     shares = FORECAST_ERROR_SHARES
     yield from _grid(forecast=["day-ahead"], forecast_error_share=shares, method=methods)
-    yield from _grid(forecast=["persistence", *study.choices.own_forecasts], method=methods)
+    yield from _grid(forecast=["persistence", *study.choices.user_forecasts], method=methods)
 
 
 def _draws(study: Study) -> Iterator[Fields]:

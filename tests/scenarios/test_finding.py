@@ -6,9 +6,9 @@ import pytest
 from scipy import stats
 
 from finestep.scenarios import finding
+from finestep.scenarios.bootstrap import bootstrapped, interval
 from finestep.scenarios.case import rural_case
 from finestep.scenarios.figures import by_day
-from finestep.scenarios.resampling_days import interval, resampled
 from finestep.scenarios.world import simulate
 
 DAYS = 14
@@ -28,7 +28,7 @@ def samples():
             table["total", f"peak_{copy}_transformer_percent"] = percent
             table["top", f"{copy}_transformer_percent"] = percent
             table["top", f"{copy}_vm_max_pu"] = 1 + percent / 2000
-        return resampled(table)
+        return bootstrapped(table)
 
     return of
 

@@ -1,3 +1,5 @@
+import os
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -6,11 +8,13 @@ from numpy.testing import assert_allclose
 from typer.testing import CliRunner
 
 from finestep.adapters.simulators.grid import Grids
+from finestep.benchmarks.mpc import scenario
 from finestep.benchmarks.mpc.protocol import Span
 from finestep.benchmarks.mpc.tasks import simulate_run
+from finestep.benchmarks.setting import Setting
 from finestep.benchmarks.speed.stock import StockController, StockGrid
 from finestep.resamplers import fit, upsample
-from finestep.scenarios import options, rural_mpc, training
+from finestep.scenarios import comparison, options, rural_mpc, training
 from finestep.scenarios.case import rural_case
 from finestep.scenarios.choices import Choices
 from finestep.scenarios.comparison import run_method
@@ -120,6 +124,20 @@ def test_the_command_writes_its_three_files(tmp_path):
     assert "<script src" not in page
     assert "none is named" in done.output
     assert "Where on the feeder" in page
+
+
+def test_the_published_table_is_the_commands(tmp_path):
+    assert command("--days", 1, "--methods", "hold,auto", "--out", tmp_path).exit_code == 0
+    table = scenario.run(Setting(None, "quick", tmp_path))["scenario"]
+    pd.testing.assert_frame_equal(table, pd.read_csv(tmp_path / "results.csv"))
+
+
+def test_long_work_runs_in_processes_that_are_not_forked(monkeypatch):
+    case = rural_case(days=1)
+    monkeypatch.setattr(comparison, "_LONG_STEPS", 0)
+    monkeypatch.setattr(os, "fork", lambda: pytest.fail("forked beside threads"), raising=False)
+    runs = comparison.run_methods(case, Choices(["hold"]))
+    assert runs["hold"].equals(run_method(case, "hold"))
 
 
 @pytest.fixture

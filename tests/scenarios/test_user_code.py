@@ -1,6 +1,11 @@
 import subprocess
 import sys
 
+import pytest
+
+from finestep.resamplers import InputError
+from finestep.scenarios.user_code import is_random, load_user_code
+
 
 def test_a_package_on_an_added_path_stays_installed_and_a_neighbour_travels(tmp_path):
     """As with SciPy behind a `.pth` file: such packages hold things that cannot be pickled."""
@@ -21,3 +26,12 @@ Path({str(tmp_path / "beside.py")!r}).unlink()
 assert code.fresh()() == (4, False)
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_an_annotation_that_only_a_type_checker_knows_gives_no_traceback(tmp_path):
+    code = "def f(coarse: DataFrame, to, seed): ...\n"
+    exec(code, names := {})
+    assert is_random(names["f"])
+    (tmp_path / "typed.py").write_text(code, "utf-8")
+    with pytest.raises(InputError, match=r"'DataFrame' is not defined.*in quotes"):
+        load_user_code(f"{tmp_path}/typed.py:f")

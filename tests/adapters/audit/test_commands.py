@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
+from finestep.adapters.audit.script import USUAL_GC_THRESHOLD
 from finestep.adapters.cli.app import app
 
 WORLD = """
@@ -66,8 +67,16 @@ def test_a_world_is_audited_and_mended_unedited(finestep, program, worlds):
     links = pd.read_csv("links.csv")
     assert len(links) == 3 * worlds
     assert (links.source_attribute[0], links.energy_error_percent[0]) == ("'=heat_kwh", 300)
-    assert finestep(f"run --links links.csv {program}").exit_code == 0
+    assert "Meter-0.state to Store-0.state: left alone: text" in done.stdout
+    done = finestep(f"run --links links.csv {program}")
+    assert done.exit_code == 0
+    assert f"Resampling {2 * worlds} of the {3 * worlds} rows" in done.stderr
     assert heat_kwh() == pytest.approx(11 * worlds)
+
+
+def test_a_script_collects_garbage_as_under_python():
+    command = [sys.executable, "-c", "import gc; print(gc.get_threshold()[0])"]
+    assert int(subprocess.check_output(command)) == USUAL_GC_THRESHOLD
 
 
 def test_an_audit_changes_no_result(finestep):

@@ -85,6 +85,15 @@ def test_events_that_overwrite_each_other_show(audit, bench):
     assert (row.energy_sent, row.energy_received, row.note) == (8, 7, "left alone: events")
 
 
+@pytest.mark.parametrize(
+    ("values", "advice"),
+    [([True, False] * 4, "samples it too: make the kind mean"), ([1.5, 2] * 4, "is a guess")],
+)
+def test_a_row_that_run_may_not_put_right_says_what_to_change(audit, bench, values, advice):
+    row = one_row(audit, bench, bench.source(values, 900), bench.sink(3600), "a", 7200)
+    assert advice in row.note
+
+
 def test_a_switch_is_a_step(audit, bench):
     assert (
         one_row(audit, bench, bench.source([True, False]), bench.sink(), "a", 7200).kind == "step"

@@ -6,19 +6,15 @@ from ..simulators.base import Inputs
 from ..tap import Tap
 
 
-class Pace:
+class StepCheck:
     """Watches the steps at which a destination reads a `mean` or a `sum` that holds for `to_step`.
 
     A total must be read exactly once. A mean may be read more often, in steps that fill its own.
     """
 
     def __init__(self, destination: Tap, kind: str, to_step: int, title: str) -> None:
-        self._destination, self._kind, self._to_step, self._title = (
-            destination,
-            kind,
-            to_step,
-            title,
-        )
+        self._destination, self._kind = destination, kind
+        self._to_step, self._title = to_step, title
         self._read_at: int | None = None
 
     def __call__(self, time: int, inputs: Inputs) -> None:
@@ -41,22 +37,22 @@ class Pace:
         )
 
 
-class PaceOfEntities:
+class EntityStepCheck:
     """The same where users have wired Series entities themselves, which only the inputs show."""
 
     def __init__(self, destination: Tap, kinds: dict[str, str], to_step: int) -> None:
         """`kinds` has those of the entities to check, by their full id."""
         self._destination, self._kinds, self._to_step = destination, kinds, to_step
-        self._paces: dict[tuple[str, str, str], Pace] | None = None
+        self._checks: dict[tuple[str, str, str], StepCheck] | None = None
 
     def __call__(self, time: int, inputs: Inputs) -> None:
-        if self._paces is None:
-            self._paces = self._one_of_each_kind(inputs)
-        for (eid, attr, source), pace in self._paces.items():
+        if self._checks is None:
+            self._checks = self._one_of_each_kind(inputs)
+        for (eid, attr, source), check in self._checks.items():
             if source in inputs.get(eid, {}).get(attr, ()):
-                pace(time, inputs)
+                check(time, inputs)
 
-    def _one_of_each_kind(self, inputs: Inputs) -> dict[tuple[str, str, str], Pace]:
+    def _one_of_each_kind(self, inputs: Inputs) -> dict[tuple[str, str, str], StepCheck]:
         ports = {
             self._kinds[source]: (eid, attr, source)
             for eid, attrs in inputs.items()
@@ -65,6 +61,6 @@ class PaceOfEntities:
             if source in self._kinds and not isinstance(value, list)  # a forecast
         }
         return {
-            port: Pace(self._destination, kind, self._to_step, port[2])
+            port: StepCheck(self._destination, kind, self._to_step, port[2])
             for kind, port in ports.items()
         }

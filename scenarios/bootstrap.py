@@ -16,7 +16,7 @@ FEWEST_DAYS = 5  # that give an interval
 _FEWEST_WEEKS = 8  # from here on whole weeks are drawn, as one day's weather is like the next's
 
 
-def resampled(*seeds: pd.DataFrame) -> dict[str, Array]:
+def bootstrapped(*seeds: pd.DataFrame) -> dict[str, Array]:
     """Each figure of a run's `by_day`: first as it is, and then for each resample.
 
     Of several seeds, the totals are averaged, and so are the highest values. All runs of the same
@@ -36,7 +36,7 @@ def resampled(*seeds: pd.DataFrame) -> dict[str, Array]:
 
 
 def interval(values: Array) -> tuple[float, float]:
-    """The 95 % interval of a figure from `resampled`. NaN if it has none."""
+    """The 95 % interval of a figure from `bootstrapped`. NaN if it has none."""
     if len(values) == 1 or not np.isfinite(values).all():
         return np.nan, np.nan
     low, high = np.quantile(values[1:], QUANTILES)
@@ -51,5 +51,9 @@ def least(errors: Mapping[str, Array]) -> list[str]:
 
 @cache
 def _counts(blocks: int) -> Array:
+    """How often each block counts: once in the first row, and then as drawn."""
+    as_run = np.ones((1, blocks))
+    if blocks < FEWEST_DAYS:
+        return as_run
     drawn = np.random.default_rng(0).multinomial(blocks, np.full(blocks, 1 / blocks), RESAMPLES)
-    return np.vstack([np.ones(blocks), drawn[: RESAMPLES * (blocks >= FEWEST_DAYS)]])
+    return np.vstack([as_run, drawn])
