@@ -50,7 +50,7 @@ def run(setting: Setting) -> dict[str, pd.DataFrame]:
     if find_spec("mosaik_components.heatpump") is None:
         raise MissingExtraError(
             "The table audit needs mosaik-heatpump, whose pins clash with finestep's. Run "
-            "pip install --no-deps mosaik-heatpump==1.0.2."
+            "pip install --no-deps mosaik-heatpump==1.1.0."
         )
     days, repeats = setting.pick((1, 1), (2, 3), (28, 3))
     rows = []

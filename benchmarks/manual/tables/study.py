@@ -35,7 +35,7 @@ TABLES = {
     "study-methods": Table(
         "mpc.csv",
         f"{_STUDY} and lookahead == 'full' and method != 'truth'",
-        {"method": "{method}", **_CONTROL, "over linear's": _with_interval(_RATIO)},
+        {"method": "{method}", **_CONTROL, "battery RMSE over linear's": _with_interval(_RATIO)},
     ),
     "study-grid": Table("mpc_uncontrolled.csv", _STUDY, {"method": "{method}", **_STUDIED}),
     "study-causes": Table("mpc_causes.csv", f"{_STUDY} and {_PLAIN_AUTO}", _CAUSES),
@@ -52,6 +52,26 @@ TABLES = {
             "RMSE of its hourly means, kW": "{forecast_rmse_kw:.1f}",
             "regret, %": "{regret_percent:.2f}",
             "share that upsampling explains": _with_interval("upsampling_share_of_regret"),
+        },
+    ),
+    "study-steps": Table(
+        "mpc_steps.csv",
+        f"{_STUDY} and method == 'auto'",
+        {"step of the data": "{step}", **_CONTROL},
+    ),
+    "study-sizes": Table(
+        "mpc_sizes.csv",
+        f"{_STUDY} and method == 'auto'",
+        {"size of the batteries, times the usual": "{battery_size:g}", **_CONTROL},
+    ),
+    "study-draws": Table(
+        "mpc_draws.csv",
+        f"{_STUDY} and method == 'auto'",
+        {
+            "controller": "{controller}",
+            "draws": "{draws}",
+            "mean daily peak, kW": "{daily_peak_kw:.1f}",
+            "over the default's": _with_interval("daily_peak_over_default"),
         },
     ),
     "study-controllers": Table(
@@ -75,8 +95,8 @@ TABLES = {
         {
             "job": "{case}",
             "time, s": "{seconds:.1f}",
-            "against": "{against}",
-            "time over that": "{time_ratio:.3g}",
+            "compared with": "{against}",
+            "time over that one's": "{time_ratio:.3g}",
         },
     ),
 }
