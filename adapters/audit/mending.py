@@ -134,7 +134,8 @@ def _first_rules(rules: list[Rule], present: Iterable[Any]) -> dict[tuple[str, .
         first = dict.fromkeys(fitting, index) | first
         if not fitting:
             near = get_close_matches(str(rule), known, n=1)
-            faults += [f"{rule} matches no link." + (f" Did you mean {near[0]}?" if near else "")]
+            hint = f" Did you mean {near[0]}?" if near else ""
+            faults.append(f"{rule} matches no link.{hint}")
     if faults:
         raise InputError("\n".join([*faults, "Correct or delete that, or audit the world again."]))
     return first

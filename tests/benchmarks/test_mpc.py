@@ -221,7 +221,9 @@ def test_a_killed_worker_loses_nothing_and_a_failure_shows(quick, scheduler, tmp
 
 
 def test_measured_pv_leads_and_prices_bring_the_cost_controllers(data, scheduler, tmp_path):
-    table = study(tmp_path, data, methods="realistic", scheduler=scheduler)
+    table = study(
+        tmp_path, data, methods="realistic", tables="main,controllers", scheduler=scheduler
+    )
     assert list(table.pv.unique()) == ["measured", "simbench"]
     error = table.query("method == 'linear' and lookahead == 'full'").set_index("pv")
     assert error.residual_rmse_kw["measured"] > error.residual_rmse_kw["simbench"]
