@@ -33,6 +33,7 @@ _AMOUNT_WORD = (
     r"energ(y|i[eaj]?|ía)|arbeit|irradiation|insolation|precipitation|\brain|yield|ertrag"
     r"|consum(ption|ed|o|i)|consommation|\bconso\b|\busage\b|\bused\b|verbrauch|verbruik|forbru[gk]"
     r"|förbrukning|kulutus|zużycie|spotřeba|\bvolume\b|\bmenge\b|niederschlag"
+    r"|^e (el|th)$"
 )
 _SOLAR = (
     r"\bpv|photovolta|solar|irradia|insolation|strahlung|radiation|zonne|solaire|fotovolta"

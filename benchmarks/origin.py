@@ -5,7 +5,7 @@ import platform
 import shutil
 import subprocess
 import sys
-from importlib.metadata import packages_distributions, version
+from importlib.metadata import distributions, version
 from pathlib import Path
 from typing import Any
 
@@ -27,8 +27,8 @@ def commit() -> str | None:
 
 def versions() -> dict[str, str]:
     """A local part such as torch's "+cpu" names the build, not the release, and is left out."""
-    installed = packages_distributions()
-    return {name: version(name).partition("+")[0] for name in _PACKAGES if name in installed}
+    installed = [name for name in _PACKAGES if any(distributions(name=name))]
+    return {name: version(name).partition("+")[0] for name in installed}
 
 
 def machine() -> dict[str, Any]:

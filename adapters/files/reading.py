@@ -11,7 +11,6 @@ from finestep.resamplers import fill_gaps
 from finestep.resamplers.timeseries import Rows, Step, nanoseconds, place, to_index
 
 from . import meters, relabelling
-from .relabelling import shifted as shifted
 
 type Location = tuple[float, float]  # degrees north and east
 

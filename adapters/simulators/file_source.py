@@ -13,8 +13,8 @@ from finestep.resamplers.core import check_choice, check_count
 from finestep.resamplers.timeseries import nanoseconds
 
 from ..files import Reading, read_series
-from ..files.reading import shifted
-from ..files.table.sheet import quote
+from ..files.names import quote
+from ..files.relabelling import shifted
 
 FORECAST = " forecast"
 

@@ -9,11 +9,12 @@ import numpy as np
 import pandas as pd
 
 from ..core.errors import InputError
-from ..core.kinds import SAMPLED, unwrap, wrap
+from ..core.kinds import SAMPLED
 from ..core.task import Array
 from .clock import UNITS_NS, Step, to_index
 from .frames import Data
 from .regrid import coarsen
+from .samples import read_off
 from .split import Split
 
 
@@ -61,7 +62,7 @@ def to_pandas(like: Data, results: Sequence[tuple[Split, Array]], to: Step) -> D
     if "middle" not in labels:
         pieces += [_stamped(split, fine, to) for split, fine in samples]
     elif labels == {"middle"}:
-        pieces += [_read_off(split, fine, pieces[0].stamps) for split, fine in samples]
+        pieces += [_at_middles(split, fine, pieces[0].stamps) for split, fine in samples]
     else:
         raise InputError(
             "Columns with the label 'middle' and columns with another one share no stamps at the "
@@ -90,12 +91,9 @@ def labelled(edges: Array, label: str, step: Step, zone: tzinfo | None) -> Array
     return step.stamps(step.half_step_from(int(edges[0]), 1, zone), 0, len(edges) - 1, zone)
 
 
-def _read_off(split: Split, fine: Array, stamps: Array) -> Piece:
+def _at_middles(split: Split, fine: Array, stamps: Array) -> Piece:
     """Samples at the middles of the other columns' intervals, so that all share their stamps."""
-    values, own = split.flatten(fine)
-    circular = split.columns.kind == "angle"
-    paths = unwrap(values) if circular else values
-    at = np.array([np.interp(stamps - own[0], own - own[0], p, np.nan, np.nan) for p in paths])
-    if circular:
-        at = wrap(at, np.fmin.reduce(values, axis=1, keepdims=True))
-    return Piece(split.columns.rows, stamps, at)
+    values, times = split.flatten(fine)
+    bridged, circular = np.ones(len(times) - 1, bool), split.columns.kind == "angle"
+    paths = [read_off(times, path, stamps, bridged, "linear", circular) for path in values]
+    return Piece(split.columns.rows, stamps, np.array(paths))

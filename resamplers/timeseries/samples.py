@@ -13,7 +13,7 @@ def read_off(
 
     Args:
         times: Those of the samples, in ns and rising.
-        values: The samples, without NaN.
+        values: The samples. Only "hold" and "linear" take NaN, and give it beside them.
         stamps: Where to read off, in ns.
         bridged: For each sample but the last, whether the way to the next one is known.
         curve: "hold", "linear", or "pchip" for a smooth path that never overshoots.
@@ -36,5 +36,5 @@ def read_off(
         from scipy.interpolate import PchipInterpolator
 
         found = PchipInterpolator(seconds, path)(wanted)
-    result[between] = wrap(found, values.min()) if circular else found
+    result[between] = wrap(found, np.fmin.reduce(values)) if circular else found
     return result
