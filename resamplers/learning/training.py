@@ -206,9 +206,10 @@ class _Run:
 
 def _update(objective: Objective) -> float:
     loss = objective.loss()
-    if not torch.isfinite(loss):
+    value = loss.item()
+    if not math.isfinite(value):
         raise InputError(
-            f"Training diverged: the {objective.name} loss is {loss.item()}. "
+            f"Training diverged: the {objective.name} loss is {value}. "
             "Lower the learning rate, or use a method that needs no training, such as 'auto'."
         )
     objective.optimiser.zero_grad()
@@ -216,4 +217,4 @@ def _update(objective: Objective) -> float:
     weights = [w for group in objective.optimiser.param_groups for w in group["params"]]
     nn.utils.clip_grad_norm_(weights, objective.clip_norm, foreach=True)
     objective.optimiser.step()
-    return loss.item()
+    return value
