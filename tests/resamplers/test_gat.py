@@ -201,6 +201,25 @@ def test_training_does_not_harm_a_device_that_cycles(series):
     assert error(model) > 1.05 * error("spline")
 
 
+def test_training_does_not_harm_the_samples_of_a_device_that_cycles(series):
+    rng = np.random.default_rng(1)
+    cycles = rng.lognormal(0, 0.15, 1000).repeat(4).cumsum() / 11  # one in 11 quarters
+    truth = series(0.05 + 2 * (cycles[:-3] % 1 < 0.45), freq="15min")
+    samples = truth.iloc[::4]
+    model, untrained = (
+        fit("gat", samples, "15min", kind="instant", steps=steps, batch=8, phases=1)
+        for steps in (40, 0)
+    )
+    model.recipe.generator.trust.fill_(0.5)  # as in a frame whose other columns have earned it
+
+    def error(method):
+        return rmse(upsample(samples, "15min", kind="instant", method=method), truth)
+
+    assert error(model) < 1.005 * error(untrained)
+    model.recipe.settings = replace(model.settings, fade_in_cycles=False)
+    assert error(model) > 1.05 * error(untrained)
+
+
 def test_a_copy_that_is_unlike_the_data_earns_no_trust():
     noise = np.random.default_rng(0).normal(size=5000)
     assert like_coarser_copy(noise.cumsum()) == 1

@@ -22,7 +22,7 @@ from .settings import ATTENTIONS, GatSettings
 __all__ = ["ATTENTIONS", "Gat"]
 
 # What a file that names no such setting was trained with.
-_IF_NOT_SAVED = {"output": "shapes", "fade_in_noise": False}
+_IF_NOT_SAVED = {"output": "shapes", "fade_in_noise": False, "fade_in_cycles": False}
 
 
 class Gat(Model):

@@ -1,4 +1,4 @@
-"""Whether what is learnt on coarser copies of a series of means can hold for the series itself.
+"""Whether what is learnt on coarser copies of a series can hold for the series itself.
 
 The thresholds were set on the validation data.
 """
@@ -14,6 +14,19 @@ def unlike_noise(windows: Array) -> Array:
     Coarser copies average such cycles away, and teach to flatten what should be sharpened.
     """
     return np.interp(_jaggedness(windows, 1), [1.5, 2.3], [1, 0])
+
+
+def unlike_cycle(windows: Array) -> Array:
+    """(windows, 1): 0 where samples repeat every 2 to 4 steps, as under a device that cycles.
+
+    A coarser copy catches such a cycle at other phases, and teaches to bend the wrong way. In
+    other series, noise included, samples that lie further apart differ at least as much.
+    """
+    changes = (windows[:, lag:] - windows[:, :-lag] for lag in range(1, 5))
+    with np.errstate(invalid="ignore"):
+        variogram = np.array([np.nansum(each**2, 1) / (~np.isnan(each)).sum(1) for each in changes])
+        deepest_dip = np.fmin.reduce(variogram / np.fmax.accumulate(variogram), initial=1)
+    return np.interp(deepest_dip, [0.4, 0.6], [0, 1])[:, None]
 
 
 def like_coarser_copy(values: Array) -> float:

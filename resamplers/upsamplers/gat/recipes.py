@@ -12,7 +12,7 @@ from ...core.task import Array, Task
 from ...learning.training import as_tensor
 from ...learning.windows import window_scale
 from ..classical import Linear, Spline
-from .likeness import unlike_noise
+from .likeness import unlike_cycle, unlike_noise
 from .losses import OF_MEANS, READINGS, input_losses, mean_square
 from .networks import Generator
 from .settings import GatSettings
@@ -182,8 +182,9 @@ class Restore(Recipe):
         return correction - (correction[..., :1] if self.instant else correction.mean(-1, True))
 
     def _confidence(self, windows: Array) -> Array | float:
-        fades = self.settings.fade_in_noise and not self.instant  # samples are noisy at any step
-        return unlike_noise(_in_own_range(windows)) if fades else 1.0
+        if self.instant:  # samples are noisy at any step, so noise is no warning in them
+            return unlike_cycle(_in_own_range(windows)) if self.settings.fade_in_cycles else 1.0
+        return unlike_noise(_in_own_range(windows)) if self.settings.fade_in_noise else 1.0
 
 
 RECIPES = {"paper": Paper, "restore": Restore}

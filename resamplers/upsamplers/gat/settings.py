@@ -28,6 +28,7 @@ class GatSettings(AttentionSettings):
     dropout: float = 0.0
     output: str = choice("shapes", ("shapes", "free"))  # weights of four shapes, or any value
     fade_in_noise: bool = True  # the correction of "restore", where coarse means look like noise
+    fade_in_cycles: bool = True  # the same, where samples repeat every few steps
     reading: str = choice("code", tuple(READINGS))  # of the paper's losses, for samples
     early_stop: bool = True  # the paper's phase 3 is kept only if it beats phase 2's loss
     guarded: bool = False  # the paper's correction counts only as far as it restores the data
