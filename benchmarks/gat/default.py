@@ -58,18 +58,10 @@ def parts(setting: Setting) -> dict[str, pd.DataFrame]:
 
 
 def _run(family: str, trial: ScoredSeries, part: str, seed: int) -> Iterator[Row]:
-    started = time.perf_counter()
     model = fit("gat", trial.coarse, trial.to, seed=seed, **PARTS[part])
-    seconds = time.perf_counter() - started
     ours, linear = trial.upsampled(method=model), trial.upsampled(method="linear", conserve=False)
     ratio = rmse(ours, trial.truth) / rmse(linear, trial.truth)
-    yield {
-        "family": family,
-        "method": part,
-        "seed": seed,
-        "rmse_over_linear": ratio,
-        "training_s": seconds,
-    }
+    yield {"family": family, "method": part, "seed": seed, "rmse_over_linear": ratio}
 
 
 def _against_untrained(runs: pd.DataFrame) -> pd.DataFrame:
@@ -79,7 +71,7 @@ def _against_untrained(runs: pd.DataFrame) -> pd.DataFrame:
     runs = pd.concat([families, overall.reset_index().assign(family="all")])
     ratios = runs.pivot(index=["family", "seed"], columns="method", values="rmse_over_linear")
     gaps = ratios.sub(ratios["untrained"].ffill(), axis=0)  # untrained, every seed is the same
-    table = over_seeds(runs, ["family", "method"]).drop(columns="training_s_sd")
+    table = over_seeds(runs, ["family", "method"])
     untrained = table[table.method == "untrained"].set_index("family").rmse_over_linear
     table.insert(3, "over_untrained", table.rmse_over_linear / table.family.map(untrained))
     table["p"] = [
@@ -100,9 +92,9 @@ def training_time(setting: Setting) -> dict[str, pd.DataFrame]:
     }
     rows: list[Row] = []
     for name, options in contenders.items():
-        started = time.perf_counter()
+        started = time.process_time()  # which other programs on the machine do not add to
         model = fit("gat", hours, "15min", **options)
-        seconds = time.perf_counter() - started
+        seconds = time.process_time() - started
         assert isinstance(model, Gat)
         history = model.training[0]
         losses = np.array(history.curves["validation"])
