@@ -1,6 +1,7 @@
 """The paper's Table 7: each network's size, and the speed of the default beside the preset's."""
 
 from functools import partial
+from time import process_time
 from timeit import repeat
 
 import numpy as np
@@ -61,7 +62,7 @@ def table(setting: Setting) -> pd.DataFrame:
 def _timed(
     preset: str, channels: int, kind: str, step: str, to: str, count: int
 ) -> tuple[int, float]:
-    """The parameters, and the seconds for `upsample`. Neither depends on the training."""
+    """The parameters, and the processor seconds for `upsample`. Neither depends on the training."""
     values = np.random.default_rng(0).random((count, channels))
     data = pd.DataFrame(values, pd.date_range("2000", periods=count, freq=step))
     sample = data.iloc[:40]
@@ -70,5 +71,6 @@ def _timed(
     assert isinstance(model, Unet)
     predictor = model.predictors["own"]
     predictor.trust[:] = 1  # a network that has no trust is not run
-    seconds = repeat(partial(upsample, data, to, kind=kind, method=model), number=1, repeat=3)
+    call = partial(upsample, data, to, kind=kind, method=model)
+    seconds = repeat(call, timer=process_time, number=1, repeat=3)
     return _count(predictor.network), min(seconds)
