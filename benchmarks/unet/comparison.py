@@ -1,5 +1,6 @@
 """What both experiments report: scores by case and signal, paired tests, and loss curves."""
 
+import math
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -31,7 +32,7 @@ def scored(estimate: Array, truth: Array, ranges: pd.Series) -> Iterator[Row]:
     """A row for each signal of (signals, pieces, steps), in per cent of its range."""
     for (signal, size), ours, theirs in zip(ranges.items(), estimate, truth, strict=True):
         ours, theirs = 100 * ours / size, 100 * theirs / size
-        every = -(-len(ours) // _WARPED)
+        every = math.ceil(len(ours) / _WARPED)
         scores = rmse(ours, theirs), mae(ours, theirs), dtw(ours[::every], theirs[::every])
         yield {"signal": signal, **dict(zip(SCORES, scores, strict=True))}
 

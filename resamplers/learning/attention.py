@@ -75,9 +75,8 @@ class DualAttention(nn.Module):
         parts = self.project(tokens)
         if self.over_time is not None:
             parts = torch.cat([parts, self.over_time(tokens.mT).mT], -1)
-        query, key, value, channels = parts.unflatten(-1, (4, self.heads, -1)).permute(
-            2, 0, 3, 1, 4
-        )
+        by_head = parts.unflatten(-1, (4, self.heads, -1))
+        query, key, value, channels = by_head.permute(2, 0, 3, 1, 4)  # (batch, head, time, channel)
         by_channel = channels @ (query.mT @ key / tokens.shape[1]).softmax(-2)
         by_time = functional.scaled_dot_product_attention(
             query, pooled(key, self.keys), pooled(value, self.keys)
@@ -88,8 +87,11 @@ class DualAttention(nn.Module):
 def pooled(tokens: Tensor, count: int | None) -> Tensor:
     """The means of equal stretches of the last axis but one, which leave about `count`."""
     length = tokens.shape[-2]
-    size = math.gcd(length, 2 ** max(length // (count or length), 1).bit_length() // 2)
-    return tokens.unflatten(-2, (-1, size)).mean(-2) if size > 1 else tokens
+    if count is None or length < 2 * count:
+        return tokens
+    power_of_two = 2 ** math.floor(math.log2(length // count))
+    size = math.gcd(length, power_of_two)  # it has to divide the length
+    return tokens.unflatten(-2, (-1, size)).mean(-2)
 
 
 class Fusion(nn.Module):

@@ -129,8 +129,8 @@ def split_windows(values: Array, length: int, unit: int = 1) -> tuple[Windows, W
     return None
 
 
-def ragged(count: int, length: int, share: float = 0.3) -> Array:
-    """(count, length): NaN where some windows are cut short, as at an end or a gap; else 0."""
+def hidden_ends(count: int, length: int, share: float = 0.3) -> Array:
+    """(count, length): True where a `share` of windows is cut short, as at an end or a gap."""
     chance, side, size = torch.rand(3, count, 1, device="cpu").numpy()
     at = np.where(side < 0.5, np.arange(length), np.arange(length)[::-1])
-    return np.where((chance < share) & (at < size * (length - 3)), np.nan, 0)
+    return (chance < share) & (at < size * (length - 3))

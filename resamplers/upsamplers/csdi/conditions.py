@@ -36,9 +36,11 @@ def surroundings(task: Task, start: int, stop: int) -> Array:
     count = days.period(task.step_s)
     angle = 2 * np.pi * ((task.first + np.arange(start, stop)) % (count or 1)) / (count or 1)
     values = cut(task.values, start, stop)
+    # An angle has no distance from zero.
+    from_zero = np.where(np.isnan(values), np.nan, 0) if task.circular else values
     parts = [
         *_character(replace(task, wanted=range(start, stop))),
-        0 * values if task.circular else values,  # an angle has no distance from zero
+        from_zero,
         usual.highest[:, 1:-1] - values,
         values - usual.lowest[:, 1:-1],
         envelope_steps[:, :-1],
@@ -99,7 +101,7 @@ def _character(task: Task) -> Array:
         values, day_before = (cut(task.values, start - lag - 4, stop - lag) for lag in (0, day))
         first, second, fourth = (np.abs(np.diff(values, n)[:, 4 - n :]) for n in (1, 2, 4))
         fresh = np.abs(np.diff(values - day_before)[:, 3:])
-        level = 0 * first if task.circular else np.abs(values[:, 4:])
+        level = np.zeros_like(first) if task.circular else np.abs(values[:, 4:])
         beside_fresh = np.where(np.isnan(fresh), np.nan, first)
         sums = [np.ones_like(first), first, second, fourth, first**2, fourth**0.5, level]
         return np.where(np.isnan(fourth), np.nan, [*sums, fresh, beside_fresh])

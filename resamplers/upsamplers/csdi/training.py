@@ -9,7 +9,7 @@ from ...core.model import TrainingData
 from ...core.task import Array, Task, cut
 from ...learning.muon import muon
 from ...learning.training import Objective, as_tensor, on_best_device, seeded, train
-from ...learning.windows import end_to_end, ragged, split_windows
+from ...learning.windows import end_to_end, hidden_ends, split_windows
 from ...timeseries.conversion import Conversion
 from .conditions import TRAITS, Description, describe, surroundings
 from .network import Diffusion
@@ -35,9 +35,10 @@ class Examples:
         self.around = end_to_end(surroundings(task, 0, length))
         self.series = np.repeat(np.arange(series), length + 1)
 
-    def at(self, positions: Array, cuts: Array | float = 0) -> tuple[Description, Array]:
+    def at(self, positions: Array, hidden: Array | bool = False) -> tuple[Description, Array]:
         """The windows at these positions, and their true detail around the spline."""
-        parts = self.values[positions] + cuts, self.around[positions], self.fine[positions]
+        values = np.where(hidden, np.nan, self.values[positions])
+        parts = values, self.around[positions], self.fine[positions]
         windows, around, truth = (cut(each, 0, self.window) for each in parts)
         described = describe(windows, around, self.conversion)
         return described, truth - described.guess
@@ -69,8 +70,8 @@ def train_diffusion(network: Diffusion, settings: CsdiSettings, data: TrainingDa
         return network.loss(*map(as_tensor, (clipped, described.conditions, ~np.isnan(scaled))))
 
     def random_loss() -> Tensor:
-        cuts = ragged(settings.batch, training.length)
-        return loss(*examples.at(training.draw(settings.batch), cuts))
+        hidden = hidden_ends(settings.batch, training.length)
+        return loss(*examples.at(training.draw(settings.batch), hidden))
 
     def validate() -> float:
         with seeded(0):  # the same noise at every check

@@ -12,7 +12,7 @@ from ...core.errors import InputError
 from ...core.task import Array, Task, cut
 from ...learning.checkpoint import Checkpoint
 from ...learning.training import History, Objective, adam, on_best_device, train
-from ...learning.windows import end_to_end, ragged, split_windows, step_size
+from ...learning.windows import end_to_end, hidden_ends, split_windows, step_size
 from .likeness import like_coarser_copy
 from .losses import feature_matching
 from .networks import Discriminator
@@ -134,10 +134,11 @@ class Trainer(nn.Module):
     def _random_batch(self, scales: list[int]) -> BatchResult:
         scale = scales[torch.randint(len(scales), (), device="cpu")]
         training = self.parts[scale][0]
-        cuts = ragged(self.settings.batch, training.length // scale).repeat(scale, 1)
-        return self._on(self.values[training.draw(self.settings.batch)] + cuts, scale)
+        hidden = hidden_ends(self.settings.batch, training.length // scale).repeat(scale, 1)
+        windows = self.values[training.draw(self.settings.batch)]
+        return self._evaluate(np.where(hidden, np.nan, windows), scale)
 
-    def _on(self, windows: Array, scale: int) -> BatchResult:
+    def _evaluate(self, windows: Array, scale: int) -> BatchResult:
         return self.recipe.evaluate(self._padded(windows, scale), scale, self.factor)
 
     def _padded(self, windows: Array, scale: int) -> Array:
@@ -174,7 +175,7 @@ class Trainer(nn.Module):
         total = 0.0
         for scale in scales:
             held_out = self.parts[scale][1]
-            batch = self._on(self.values[held_out.spread(_CHECKED_WINDOWS)], scale)
+            batch = self._evaluate(self.values[held_out.spread(_CHECKED_WINDOWS)], scale)
             total += float(sum(batch.losses))
             if phase > 1 and not self.recipe.has_truth:
                 total += float(self._adversarial(batch))

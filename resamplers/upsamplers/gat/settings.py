@@ -8,7 +8,6 @@ from ...learning.settings import AttentionSettings, choice
 from .losses import READINGS
 
 ATTENTIONS = ("SELF", "CONV", "S+C", "S_C")
-RECIPES = ("restore", "paper")
 
 
 @dataclass(frozen=True)
@@ -18,7 +17,7 @@ class GatSettings(AttentionSettings):
 
     width: int = 24
     layers: int = 1
-    recipe: str = choice("restore", RECIPES)
+    recipe: str = choice("restore", ("restore", "paper"))
     attention: str = choice("S_C", ATTENTIONS)
     phases: int = 3  # stop after this one
     later_share: float = 0.12  # of the first phase's steps and learning rate, for each later one

@@ -48,9 +48,7 @@ class Unet(Model):
         """`columns` has the names that are "given", and those that each predictor gives."""
         self.conversion, self.predictors, self.columns = conversion, predictors, columns
         if "other" in predictors or not predictors["own"].mode.each_alone:
-            self.outputs = [
-                name for key in sorted(predictors, reverse=True) for name in columns[key]
-            ]
+            self.outputs = [name for key in _READS if key in predictors for name in columns[key]]
 
     def history(self, step_s: float) -> int:
         return days.history(step_s) + max(
@@ -150,10 +148,8 @@ class Unet(Model):
         columns = {key: _plain(settings["columns"][key]) for key in ("given", "own", "other")}
         for key, predictor in predictors.items():
             sizes = len(columns[_READS[key]]), len(columns[key])
-            if not predictor.mode.each_alone and sizes != (
-                predictor.mode.channels,
-                predictor.mode.outputs,
-            ):
+            mode = predictor.mode
+            if not mode.each_alone and sizes != (mode.channels, mode.outputs):
                 raise ValueError("its channels do not fit its networks")
         return cls(conversion, predictors, columns)
 

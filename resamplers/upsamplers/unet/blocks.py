@@ -1,5 +1,6 @@
 """The blocks that the U-Net and its baselines are made of, on (batch, time, width)."""
 
+import math
 from collections.abc import Callable
 
 import torch
@@ -39,6 +40,8 @@ class Merge(nn.Linear):
 
 
 class Pool(nn.Module):
+    """Max pooling over pairs of tokens."""
+
     def forward(self, tokens: Tensor) -> Tensor:
         return torch.maximum(tokens[:, ::2], tokens[:, 1::2])
 
@@ -53,6 +56,10 @@ class Double(nn.Module):
 
     def forward(self, tokens: Tensor) -> Tensor:
         return self.both(tokens).reshape(len(tokens), -1, len(self.bias)) + self.bias
+
+
+def round_up(count: int, multiple: int) -> int:
+    return math.ceil(count / multiple) * multiple
 
 
 def convolutions(inputs: int, outputs: int, settings: UnetSettings) -> nn.Module:
@@ -72,7 +79,7 @@ def dual(inputs: int, outputs: int, length: int, settings: UnetSettings) -> nn.M
     """Learned positions, dual attention, and convolutions."""
     if not settings.literal:
         inner = min(max(inputs // 2, 1), INNER)
-        attention = _paired(inputs, inner - inner % -settings.heads, settings.heads)
+        attention = _paired(inputs, round_up(inner, settings.heads), settings.heads)
         return nn.Sequential(
             WithPositions(length, inputs), attention, convolutions(inputs, outputs, settings)
         )

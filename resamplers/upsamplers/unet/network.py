@@ -18,7 +18,7 @@ class Pyramid(nn.Module):
 
     def __init__(self, inputs: int, length: int, settings: UnetSettings) -> None:
         super().__init__()
-        design, width = DESIGNS[settings.architecture], settings.width
+        design, width = _ARCHITECTURES[settings.architecture], settings.width
         self.levels = nn.ModuleList([design.block(inputs, width, length, settings)])
         for _ in range(settings.layers):
             narrow, width, length = width, 2 * width, length // 2
@@ -27,7 +27,11 @@ class Pyramid(nn.Module):
             self.levels.append(nn.Sequential(down, block))
 
     def forward(self, tokens: Tensor) -> list[Tensor]:
-        return [tokens := level(tokens) for level in self.levels]
+        outputs = []
+        for level in self.levels:
+            tokens = level(tokens)
+            outputs.append(tokens)
+        return outputs
 
 
 class TransformerEncoder(nn.Module):
@@ -49,29 +53,32 @@ class TransformerEncoder(nn.Module):
             for _ in range(settings.layers)
         )
         self.ups = nn.ModuleList(
-            nn.Sequential(*(Double(width >> i, width >> i + 1) for i in range(times)))
+            nn.Sequential(*(Double(width // 2**i, width // 2 ** (i + 1)) for i in range(times)))
             for times in reversed(range(settings.layers))
         )
 
     def forward(self, inputs: Tensor) -> list[Tensor]:
         tokens = self.embed(inputs)
-        pairs = zip(self.layers, self.ups, strict=True)
-        return [self.top(inputs), *[up(tokens := layer(tokens)) for layer, up in pairs]]
+        outputs = [self.top(inputs)]
+        for layer, up in zip(self.layers, self.ups, strict=True):
+            tokens = layer(tokens)
+            outputs.append(up(tokens))
+        return outputs
 
 
 @dataclass(frozen=True)
-class BlockTypes:
+class Architecture:
     block: Block
     encoder: Callable[[int, int, UnetSettings], nn.Module] = Pyramid
     strided: bool = False  # it halves by a convolution, and adds its skip connections
 
 
-DESIGNS = {
-    "dual": BlockTypes(blocks.dual),
-    "plain": BlockTypes(blocks.plain),
-    "self": BlockTypes(blocks.self_attention),
-    "unetr": BlockTypes(blocks.plain, TransformerEncoder),
-    "unetr++": BlockTypes(blocks.paired, strided=True),
+_ARCHITECTURES = {
+    "dual": Architecture(blocks.dual),
+    "plain": Architecture(blocks.plain),
+    "self": Architecture(blocks.self_attention),
+    "unetr": Architecture(blocks.plain, TransformerEncoder),
+    "unetr++": Architecture(blocks.paired, strided=True),
 }
 
 
@@ -80,9 +87,9 @@ class Backbone(nn.Module):
 
     def __init__(self, inputs: int, outputs: int, length: int, settings: UnetSettings) -> None:
         super().__init__()
-        self.design = design = DESIGNS[settings.architecture]
+        self.design = design = _ARCHITECTURES[settings.architecture]
         self.encoder = design.encoder(inputs, length, settings)
-        levels = [(settings.width << i, length >> i) for i in reversed(range(settings.layers))]
+        levels = [(settings.width * 2**i, length // 2**i) for i in reversed(range(settings.layers))]
         self.ups = nn.ModuleList(Double(2 * width, width) for width, _ in levels)
         self.decoder = nn.ModuleList(
             design.block(width if design.strided else 2 * width, width, its_length, settings)
@@ -111,7 +118,7 @@ class Compact(nn.Module):
         self.stem = nn.Linear(inputs * (1 + 2 * settings.ripples), settings.width)
         self.backbone = Backbone(settings.width, outputs * factor, settings.window, settings)
         self.direct = Conv(inputs, outputs * factor, 3)
-        _silence(self.backbone.out, self.direct)
+        _start_at_zero(self.backbone.out, self.direct)
 
     def forward(self, inputs: Tensor) -> Tensor:
         waves = [
@@ -127,9 +134,9 @@ class Literal(nn.Module):
     def __init__(self, inputs: int, outputs: int, factor: int, settings: UnetSettings) -> None:
         super().__init__()
         self.factor, self.used = factor, settings.window * factor
-        self.length = self.used - self.used % -(2**settings.layers)
+        self.length = blocks.round_up(self.used, 2**settings.layers)
         self.backbone = Backbone(inputs + 1, outputs, self.length, settings)
-        _silence(self.backbone.out)
+        _start_at_zero(self.backbone.out)
 
     def forward(self, inputs: Tensor) -> Tensor:
         held = inputs.repeat_interleave(self.factor, 1)
@@ -139,7 +146,7 @@ class Literal(nn.Module):
         return fine[:, : self.used].unflatten(1, (-1, self.factor)).mT
 
 
-def _silence(*layers: nn.Linear) -> None:
+def _start_at_zero(*layers: nn.Linear) -> None:
     for layer in layers:
         nn.init.zeros_(layer.weight)
         nn.init.zeros_(layer.bias)

@@ -20,6 +20,8 @@ _BATCH_VALUES = 2**18  # in the widest layer, so that it stays in the processor'
 
 
 class Predictor:
+    """The mode's baseline, moved towards the network's answer as far as that has earned trust."""
+
     def __init__(self, mode: Mode, settings: UnetSettings, seed: int = 0) -> None:
         self.mode, self.settings = mode, settings
         self.factor = factor = mode.conversion.factor or 1
@@ -36,7 +38,8 @@ class Predictor:
     def __call__(self, task: Task) -> Array:
         """(series or outputs, wanted, factor)."""
         baseline = self.mode.baseline(task)
-        trust = self.trust[LOOKAHEADS.index(task.lookahead and 1)]
+        lookahead = None if task.lookahead is None else min(task.lookahead, 1)
+        trust = self.trust[LOOKAHEADS.index(lookahead)]
         if not trust.any():
             return baseline
         change = self.over_windows(task) - (0 if self.mode.corrects else baseline)
@@ -47,9 +50,8 @@ class Predictor:
         mode, window = self.mode, self.settings.window
 
         def run(_: Array, inputs: Array) -> Array:
-            return self.answer(inputs.swapaxes(1, 2), task.circular).reshape(
-                len(inputs), window, -1
-            )
+            answers = self.answer(inputs.swapaxes(1, 2), task.circular)
+            return answers.reshape(len(inputs), window, -1)
 
         groups = mode.grouped(task.values)[..., 0]
         fine = over_windows(
@@ -65,6 +67,7 @@ class Predictor:
 
     @property
     def batch(self) -> int:
+        """How many windows are answered at once."""
         settings = self.settings
         tokens = settings.window * (self.factor if settings.literal else 1)
         return max(_BATCH_VALUES // (tokens * 2 * settings.width), 1)

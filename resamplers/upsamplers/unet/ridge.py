@@ -31,7 +31,7 @@ def predict_ridge(weights: Array, task: Task) -> Array:
 def _terms(task: Task) -> Array:
     """(wanted, terms): a one, the values, and their changes on both sides, the nearest first.
 
-    A change that is out of lookahead or in a gap is 0.
+    A change that lies beyond the look-ahead or in a gap is 0.
     """
     reach, count = REACHES[-1], len(task.wanted)
     ahead = task.reach(reach)

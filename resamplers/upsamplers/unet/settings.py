@@ -24,9 +24,8 @@ class UnetSettings(AttentionSettings):
     width: int = 16
     architecture: str = choice("dual", ARCHITECTURES)
     literal: bool = False  # the paper's layers on the fine steps, its Adam and its schedule
-    ripples: int = count(
-        0, least=0, most=8
-    )  # ever faster sines of each input, which help to learn by heart
+    # Ever faster sines of each input, which help to learn by heart.
+    ripples: int = count(0, least=0, most=8)
     noise: float = 0.0  # on the scaled inputs in training, against learning by heart
     # What is held out. The paper's "windows" overlap the training ones.
     split: str = choice("stretches", SPLITS)

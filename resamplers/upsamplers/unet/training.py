@@ -10,7 +10,7 @@ from ...core.errors import InputError
 from ...core.task import Array, Task, cut
 from ...learning.muon import muon
 from ...learning.training import Objective, as_tensor, cosine, on_best_device, seeded, train
-from ...learning.windows import Windows, counted, ragged, step_size
+from ...learning.windows import Windows, counted, hidden_ends, step_size
 from .modes import SynthesisMode, spread
 from .predictor import LOOKAHEADS, Predictor
 
@@ -31,11 +31,11 @@ class Examples:
         self.span = (-self.window, task.values.shape[1] + self.window)
         self.inputs = np.concatenate(mode.inputs(task, *self.span))
         self.baseline = {
-            lookahead: self._laid(mode.baseline(_seeing(task, lookahead)))
+            lookahead: self._end_to_end(mode.baseline(_with_lookahead(task, lookahead)))
             for lookahead in (None, 0)
         }
         present = ~np.isnan(self.inputs[:, : mode.channels]).any(1)
-        self.truth = np.where(present[:, None, None], self._laid(fine), np.nan)
+        self.truth = np.where(present[:, None, None], self._end_to_end(fine), np.nan)
         self.known = np.asarray(~np.isnan(self.truth).all((1, 2)))
         if self.known.sum() < LEAST_INTERVALS:
             raise InputError(
@@ -43,14 +43,13 @@ class Examples:
                 "at least. Give a longer sample, or use 'auto', which needs none."
             )
         # Large and small series weigh the same.
-        size = (
-            step_size(task.values)
-            if mode.corrects
-            else spread(fine.reshape(len(fine), -1))[:, None]
-        )
-        self.size = self._laid(np.broadcast_to(size[:, None], (*fine.shape[:2], 1)))
+        if mode.corrects:
+            size = step_size(task.values)
+        else:
+            size = spread(fine.reshape(len(fine), -1))[:, None]
+        self.size = self._end_to_end(np.broadcast_to(size[:, None], (*fine.shape[:2], 1)))
 
-    def _laid(self, fine: Array) -> Array:
+    def _end_to_end(self, fine: Array) -> Array:
         return np.concatenate(self.predictor.mode.grouped(cut(fine, *self.span)))
 
     def stretches(self) -> Array:
@@ -65,18 +64,20 @@ class Examples:
             numbers[times] = recordings
         return np.tile(numbers, len(self.known) // length)
 
-    def errors(self, positions: Array, counts: Array, cuts: Array | float = 0.0) -> Tensor:
+    def errors(self, positions: Array, counts: Array, hidden: Array | None = None) -> Tensor:
         """Each output's share of the mean error in these windows, over the intervals that count."""
         mode = self.predictor.mode
-        windows = self.inputs[positions]
-        windows[..., : mode.channels] += np.asarray(cuts)[..., None]
+        windows, scored = self.inputs[positions], counts[positions]
+        if hidden is not None:
+            windows[hidden, : mode.channels] = np.nan
+            scored &= ~hidden
         view, size = mode.view(windows), self.size[positions]
         start = np.asarray(view.level)[..., None]
-        if mode.corrects:  # where lookahead ends, the baseline is the one with no look-ahead
+        if mode.corrects:  # the last known interval gets the baseline that has no look-ahead
             last = np.isnan(np.diff(windows[..., 0], append=np.nan))[..., None, None]
             start = np.where(last, self.baseline[0][positions], self.baseline[None][positions])
         wanted, unit = (self.truth[positions] - start) / size, view.unit[..., None] / size
-        used = ~np.isnan(wanted + unit) & (counts[positions] & ~np.isnan(cuts))[..., None, None]
+        used = ~np.isnan(wanted + unit) & scored[..., None, None]
         answer = self.predictor.forward(view.features)
         errors = answer * as_tensor(np.where(used, unit, 0)) - as_tensor(np.where(used, wanted, 0))
         return (errors.abs() ** mode.power).sum((0, 1, 3)) / max(used.sum(), 1)
@@ -88,9 +89,8 @@ class Examples:
         return np.average(errors, 0, [counts[each].sum() for each in batches])
 
     def _batches(self, positions: Array) -> list[Array]:
-        return np.split(
-            positions, range(self.predictor.batch, len(positions), self.predictor.batch)
-        )
+        size = self.predictor.batch
+        return [positions[at : at + size] for at in range(0, len(positions), size)]
 
     def trust(self, held_out: Array, stretches: Array, lookahead: int | None) -> Array:
         """For each output, the share of the network's answer whose gain is surest."""
@@ -138,14 +138,13 @@ def train_predictor(predictor: Predictor, task: Task, fine: Array, seed: int) ->
     predictor.held_out = Windows(validation.starts - window, window)
     passes = (settings.steps or 1) * settings.batch * window / trained_on.sum()
     patience = max(_PATIENCE, round(_CHECKS * _PATIENT_PASSES / passes))
-    synthesises, weights = (
-        isinstance(predictor.mode, SynthesisMode),
-        np.ones(predictor.mode.outputs),
-    )
+    synthesises = isinstance(predictor.mode, SynthesisMode)
+    weights = np.ones(predictor.mode.outputs)
 
     def loss() -> Tensor:
-        cuts = ragged(settings.batch, window, 0.15) if by_stretch else 0.0
-        return examples.errors(training.draw(settings.batch), trained_on, cuts) @ as_tensor(weights)
+        hidden = hidden_ends(settings.batch, window, 0.15) if by_stretch else None
+        errors = examples.errors(training.draw(settings.batch), trained_on, hidden)
+        return errors @ as_tensor(weights)
 
     def validate() -> float:
         errors = examples.checked(validation, held_out)
@@ -171,10 +170,10 @@ def train_predictor(predictor: Predictor, task: Task, fine: Array, seed: int) ->
             # channels of which some cannot be learnt.
             chosen=None if by_stretch and not synthesises else torch.nn.Identity(),
         )
-    if settings.steps:
-        predictor.trust[:] = (
-            [examples.trust(held_out, stretches, s) for s in LOOKAHEADS] if by_stretch else 1
-        )
+    if settings.steps and by_stretch:
+        predictor.trust[:] = [examples.trust(held_out, stretches, each) for each in LOOKAHEADS]
+    elif settings.steps:  # nothing is held out to test it on
+        predictor.trust[:] = 1
 
 
 def held_then_lowered(step: int, steps: int) -> float:
@@ -191,7 +190,7 @@ def _optimiser(predictor: Predictor) -> torch.optim.Optimizer:
     return muon(network, inner, rate)
 
 
-def _seeing(task: Task, lookahead: int | None) -> Task:
+def _with_lookahead(task: Task, lookahead: int | None) -> Task:
     return replace(task, lookahead=lookahead, memo={})
 
 
