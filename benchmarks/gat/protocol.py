@@ -83,7 +83,9 @@ def paper_recipe(setting: Setting) -> dict[str, Any]:
     """The options of `gat` that follow the paper, with a network and a schedule for the size."""
     # At ten times the paper's rate, phase 1 levels off within half of these steps.
     small = {"recipe": "paper", "batch": 16, "learning_rate": 2e-3}
-    return setting.pick(small | {"steps": 2}, small | {"steps": 200}, {"preset": "paper"})
+    return setting.pick(
+        small | {"steps": 2, "width": 4}, small | {"steps": 200}, {"preset": "paper"}
+    )
 
 
 @contextmanager

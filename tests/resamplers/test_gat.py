@@ -14,6 +14,8 @@ from finestep.resamplers.upsamplers.gat.likeness import like_coarser_copy
 from finestep.resamplers.upsamplers.gat.phases import Trainer
 from finestep.resamplers.upsamplers.gat.settings import ATTENTIONS
 
+SMALL = {"window": 8, "width": 8, "batch": 8}
+
 
 @pytest.fixture(scope="module")
 def truth(series):
@@ -27,6 +29,12 @@ def truth(series):
 @pytest.fixture(scope="module")
 def hours(truth):
     return downsample(truth, "1h")
+
+
+@pytest.fixture(scope="module")
+def ten_days(hours):
+    """For tests of how training runs, whose checks would take long on all the hours."""
+    return hours.iloc[:240]
 
 
 def test_untrained_it_is_the_spline(hours):
@@ -44,18 +52,21 @@ def test_training_on_coarse_data_improves_the_fine_result(truth, hours):
 @pytest.mark.parametrize("recipe", ["restore", "paper"])
 def test_every_variant_learns_something_finite(hours, attention, recipe):
     models = [
-        fit("gat", hours, "15min", recipe=recipe, attention=attention, steps=n)
-        for n in (0, 60 if recipe == "restore" else 16)
+        fit("gat", hours, "15min", recipe=recipe, attention=attention, **options)
+        for options in (
+            {"steps": 0},
+            {"steps": 60} if recipe == "restore" else SMALL | {"steps": 16},
+        )
     ]
     before, after = (upsample(hours, "15min", method=model, conserve=False) for model in models)
     assert np.isfinite(after).all()
     assert not after.equals(before)
 
 
-def test_a_seed_fixes_the_model_and_torch_keeps_its_state(hours):
+def test_a_seed_fixes_the_model_and_torch_keeps_its_state(ten_days):
     state = torch.get_rng_state()
     first, second, other = (
-        fit("gat", hours, "15min", steps=8, seed=s).state()[1] for s in (1, 1, 2)
+        fit("gat", ten_days, "15min", steps=8, seed=s, **SMALL).state()[1] for s in (1, 1, 2)
     )
     assert torch.equal(state, torch.get_rng_state())
     np.testing.assert_equal(first, second)
@@ -94,7 +105,9 @@ def test_other_fine_data_with_the_same_hours_gives_the_same_model(truth):
     shuffled = np.random.default_rng(1).permuted(quarters.to_numpy().reshape(-1, 4), axis=1)
     other = pd.Series(shuffled.ravel(), truth.index)
     assert not other.equals(quarters)
-    first, second = (fit("gat", downsample(f, "1h"), "15min", steps=8) for f in (quarters, other))
+    first, second = (
+        fit("gat", downsample(f, "1h"), "15min", steps=8, **SMALL) for f in (quarters, other)
+    )
     assert_same(first, second)
 
 
@@ -105,9 +118,9 @@ def assert_same(first, second):
 @pytest.mark.parametrize("recipe", ["restore", "paper"])
 @pytest.mark.parametrize("updates", [5, 14, 17])
 def test_an_interrupted_training_resumes_to_the_same_model(
-    hours, tmp_path, monkeypatch, recipe, updates
+    ten_days, tmp_path, monkeypatch, recipe, updates
 ):
-    options = {"recipe": recipe, "steps": 8, "later_share": 0.5, "dropout": 0.1}
+    options = {"recipe": recipe, "steps": 8, "later_share": 0.5, "dropout": 0.1} | SMALL
     left, update = iter(range(updates - 1)), training._update
 
     def until_interrupted(objective):
@@ -117,28 +130,29 @@ def test_an_interrupted_training_resumes_to_the_same_model(
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(training, "_update", until_interrupted)
-        fit("gat", hours, "15min", checkpoint=tmp_path / "at", **options)
-    whole = fit("gat", hours, "15min", **options)
+        fit("gat", ten_days, "15min", checkpoint=tmp_path / "at", **options)
+    whole = fit("gat", ten_days, "15min", **options)
+    assert whole.state()[1]["out.weight"].any()  # it has learnt something to resume to
     left = iter(range(16))  # fewer than a fresh start takes
     monkeypatch.setattr(training, "_update", until_interrupted)
-    assert_same(fit("gat", hours, "15min", checkpoint=tmp_path / "at", **options), whole)
+    assert_same(fit("gat", ten_days, "15min", checkpoint=tmp_path / "at", **options), whole)
     with pytest.raises(InputError, match=r"no checkpoint .* differs in its data"):
-        fit("gat", hours + 1, "15min", checkpoint=tmp_path / "at", **options)
+        fit("gat", ten_days + 1, "15min", checkpoint=tmp_path / "at", **options)
 
 
-def test_a_checkpoint_of_another_release_is_refused(hours, tmp_path):
-    fit("gat", hours, "15min", checkpoint=tmp_path / "at", steps=3)
+def test_a_checkpoint_of_another_release_is_refused(ten_days, tmp_path):
+    fit("gat", ten_days, "15min", checkpoint=tmp_path / "at", steps=3)
     saved = SavedModel.read(tmp_path / "at")
     saved.settings["origin"]["release of finestep"] = "another"
     saved.write(tmp_path / "at")
     with pytest.raises(InputError, match="differs in its release of finestep"):
-        fit("gat", hours, "15min", checkpoint=tmp_path / "at", steps=3)
+        fit("gat", ten_days, "15min", checkpoint=tmp_path / "at", steps=3)
 
 
-def test_each_phase_and_option_has_its_effect(hours):
+def test_each_phase_and_option_has_its_effect(ten_days):
     def model(**options):
-        options |= {"steps": 6, "learning_rate": 3e-4, "early_stop": False}
-        return fit("gat", hours, "15min", recipe="paper", **options)
+        options |= {"steps": 6, "learning_rate": 3e-4, "early_stop": False} | SMALL
+        return fit("gat", ten_days, "15min", recipe="paper", **options)
 
     assert [len(model(phases=phases).training) for phases in (1, 2, 3)] == [1, 2, 3]
     variants = [{}, {"phases": 1}, {"feature_matching": False}, {"learned_weights": False}]
@@ -147,7 +161,7 @@ def test_each_phase_and_option_has_its_effect(hours):
     assert len(weights) == len(variants)
 
 
-def test_a_later_phase_keeps_its_best_check_and_phase_3_must_beat_phase_2(hours, monkeypatch):
+def test_a_later_phase_keeps_its_best_check_and_phase_3_must_beat_phase_2(ten_days, monkeypatch):
     def model(scores, **options):
         """With these validation losses, and the weights that each was given for."""
         left, seen = iter(scores), []
@@ -157,7 +171,7 @@ def test_a_later_phase_keeps_its_best_check_and_phase_3_must_beat_phase_2(hours,
             return next(left)
 
         monkeypatch.setattr(Trainer, "_validate", validate)
-        fitted = fit("gat", hours, "15min", recipe="paper", steps=10, batch=2, **options)
+        fitted = fit("gat", ten_days, "15min", recipe="paper", steps=10, batch=2, **options)
         return fitted.state()[1]["out.weight"], seen
 
     phase_1, phase_2 = [3, 2, 1], [5, 6]
@@ -226,10 +240,10 @@ def test_a_copy_that_is_unlike_the_data_earns_no_trust():
     assert like_coarser_copy(np.convolve(noise, np.hanning(12))) == 0
 
 
-def test_the_papers_sizes(hours):
-    model = fit("gat", hours, "15min", preset="paper", steps=1)
+def test_the_papers_sizes(ten_days):
+    model = fit("gat", ten_days, "15min", preset="paper", steps=1, batch=2)
     assert model.state()[1]["attending.2.block.value.weight"].shape == (128, 128)
-    assert np.isfinite(upsample(hours.iloc[:50], "15min", method=model)).all()
+    assert np.isfinite(upsample(ten_days.iloc[:50], "15min", method=model)).all()
 
 
 def test_one_model_learns_from_many_short_series(truth, hours):
