@@ -26,7 +26,7 @@ def unlike_cycle(windows: Array) -> Array:
     with np.errstate(invalid="ignore"):
         variogram = np.array([np.nansum(each**2, 1) / (~np.isnan(each)).sum(1) for each in changes])
         deepest_dip = np.fmin.reduce(variogram / np.fmax.accumulate(variogram), initial=1)
-    return np.interp(deepest_dip, [0.4, 0.6], [0, 1])[:, None]
+    return np.reshape(np.interp(deepest_dip, [0.4, 0.6], [0, 1]), (-1, 1))
 
 
 def like_coarser_copy(values: Array) -> float:
