@@ -8,7 +8,6 @@ from ...learning.settings import AttentionSettings, choice
 from .losses import READINGS
 
 ATTENTIONS = ("SELF", "CONV", "S+C", "S_C")
-RECIPES = ("restore", "paper")
 
 
 @dataclass(frozen=True)
@@ -18,7 +17,7 @@ class GatSettings(AttentionSettings):
 
     width: int = 24
     layers: int = 1
-    recipe: str = choice("restore", RECIPES)
+    recipe: str = choice("restore", ("restore", "paper"))
     attention: str = choice("S_C", ATTENTIONS)
     phases: int = 3  # stop after this one
     later_share: float = 0.12  # of the first phase's steps and learning rate, for each later one
@@ -28,6 +27,7 @@ class GatSettings(AttentionSettings):
     dropout: float = 0.0
     output: str = choice("shapes", ("shapes", "free"))  # weights of four shapes, or any value
     fade_in_noise: bool = True  # the correction of "restore", where coarse means look like noise
+    fade_in_cycles: bool = True  # the same, where samples repeat every few steps
     reading: str = choice("code", tuple(READINGS))  # of the paper's losses, for samples
     early_stop: bool = True  # the paper's phase 3 is kept only if it beats phase 2's loss
     guarded: bool = False  # the paper's correction counts only as far as it restores the data
