@@ -46,8 +46,8 @@ def _forecasts(measured: pd.Series, setting: Setting) -> pd.DataFrame:
     split = int(TRAINING_SHARE * len(measured))
     data = _with_gaps(measured.iloc[:split])
     filled = fill_gaps(data, method=_wgan(data, setting))
-    lessons = {"gaps left out": data, "filled": filled, "no gaps cut": measured.iloc[:split]}
-    return forecasters.compare(lessons, measured.iloc[split:], setting)
+    training_sets = {"gaps left out": data, "filled": filled, "no gaps cut": measured.iloc[:split]}
+    return forecasters.compare(training_sets, measured.iloc[split:], setting)
 
 
 def _with_gaps(series: pd.Series) -> pd.Series:

@@ -25,7 +25,7 @@ class Architecture:
     convolved: bool = False
 
 
-DESIGNS = {
+ARCHITECTURES = {
     "LSTM": Architecture(nn.LSTM),
     "BiLSTM": Architecture(nn.LSTM, both_ways=True),
     "stacked LSTM": Architecture(nn.LSTM, layers=2),
@@ -64,10 +64,10 @@ def compare(training_sets: dict[str, pd.Series], test: pd.Series, setting: Setti
     Missing rows are left out of a training set, which closes it up, as the paper says is usual.
     """
     peak = min(training_set.max() for training_set in training_sets.values())
-    exam = _windows(test / peak)
-    exam = exam[~exam.isnan().any(1)]
-    truth = exam[:, -1].numpy() * peak
-    runs = list(product(DESIGNS, training_sets, range(setting.pick(2, 3, 5))))
+    test_windows = _windows(test / peak)
+    test_windows = test_windows[~test_windows.isnan().any(1)]
+    truth = test_windows[:, -1].numpy() * peak
+    runs = list(product(ARCHITECTURES, training_sets, range(setting.pick(2, 3, 5))))
     # All sets get as many batches as the longest, so that none wins by training for longer.
     batches = (
         setting.pick(0.02, 2, 50)
@@ -78,9 +78,9 @@ def compare(training_sets: dict[str, pd.Series], test: pd.Series, setting: Setti
     for name, training_set, seed in track(runs, "Training forecasters", len(runs)):
         windows = _windows(training_sets[training_set].dropna() / peak)
         with seeded(seed):
-            network = _trained(DESIGNS[name], windows, max(round(batches), 1))
+            network = _trained(ARCHITECTURES[name], windows, max(round(batches), 1))
         with torch.no_grad():
-            forecast = network(exam[:, :-1]).numpy() * peak
+            forecast = network(test_windows[:, :-1]).numpy() * peak
         scores = {"mae": mae(forecast, truth), "rmse": rmse(forecast, truth)}
         rows.append(
             {"model": name, "trained_on": training_set, **scores, "r2": r2_score(truth, forecast)}

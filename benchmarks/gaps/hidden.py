@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable, Iterator
 from functools import cache, partial
 from importlib.util import find_spec
-from time import perf_counter
+from time import process_time
 
 import numpy as np
 import pandas as pd
@@ -68,9 +68,9 @@ def _trial(
             "wgan, one path": lambda data: own_output(data, model(), 1),
         }
     for method, fill in methods.items():
-        start = perf_counter()
+        start = process_time()
         filled = fill(data)
-        seconds = perf_counter() - start
+        seconds = process_time() - start
         squares = ((filled - truth) ** 2).iloc[gaps.at].groupby(gaps.length[gaps.run])
         ramps = ramp_distance(filled, hidden) / hidden.diff().abs().mean()
         shared = {"series": truth.name, "method": method, "seed": seed, "seconds": seconds}

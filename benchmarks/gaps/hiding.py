@@ -18,4 +18,4 @@ def cut_gaps(size: int, lengths: Sequence[int], seed: int) -> Runs:
     length = rng.permutation(np.repeat(lengths, each))
     known_before = np.sort(rng.choice(size - length.sum() - 1, len(length), replace=False)) + 1
     stop = known_before + length.cumsum()
-    return Runs(stop - length, stop, size)
+    return Runs(stop - length, stop, np.zeros_like(stop), (size,))

@@ -13,7 +13,7 @@ from .baselines import pandas_linear
 from .generator import own_output
 
 UPDATES = (1, 2, 5, 10)
-AS_TEXT = {"stride": 1, "sigmoid": True, "generator_rate": 5e-5, "critic_rate": 5e-5}
+AS_PUBLISHED = {"stride": 1, "sigmoid": True, "generator_rate": 5e-5, "critic_rate": 5e-5}
 
 
 def sweep(truth: pd.Series, data: pd.Series, setting: Setting) -> pd.DataFrame:
@@ -52,9 +52,9 @@ def _variants(setting: Setting) -> list[dict[str, Any]]:
     ]
     brief += [{"generator_updates": g, "critic_updates": c} for g, c in counts]
     brief_length, full_length = ({"batches": setting.pick(n // 50, n, 3 * n)} for n in (500, 1500))
-    as_text = AS_TEXT | setting.pick(full_length, full_length, {"epochs": 50})
+    as_published = AS_PUBLISHED | setting.pick(full_length, full_length, {"epochs": 50})
     return [
         *(options | brief_length for options in brief),
         *({"sigmoid": sigmoid} | full_length for sigmoid in (False, True)),
-        as_text,
+        as_published,
     ]

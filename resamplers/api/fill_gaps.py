@@ -1,6 +1,8 @@
 """`fill_gaps` and `gap_mask`."""
 
-from dataclasses import replace
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, cast
 
 import numpy as np
@@ -8,24 +10,35 @@ import numpy as np
 from ..core.contract import Rules
 from ..core.errors import InputError, check_count
 from ..core.kinds import meter_use
-from ..core.meters import count_on, without_dropouts
+from ..core.meters import without_dropouts
 from ..core.methods import Method, method_class, resolve
 from ..core.model import FILL_GAPS
 from ..core.progress import track
 from ..core.task import Array, cut
-from ..gaps.by_kind import FILL_BY_KIND
+from ..gaps.by_kind import FILL_BY_KIND, fill_by_kind
 from ..gaps.contract import close, unsupported
-from ..gaps.filler import Filler
-from ..gaps.meters import use_in_gaps
-from ..gaps.runs import Runs, interpolate
+from ..gaps.filler import Filler, GappySeries
+from ..gaps.meters import close_meters, gaps_between_readings
+from ..gaps.runs import Runs
 from ..gaps.series import gappy_series
 from ..timeseries.clock import Step, StepLike
-from ..timeseries.columns import Bounds, ByColumn, Columns, batches_of, by_column, parse_bounds
+from ..timeseries.columns import (
+    Bounds,
+    ByColumn,
+    Columns,
+    batches_of,
+    by_column,
+    check_meters,
+    parse_bounds,
+)
 from ..timeseries.frames import Data, Table, title
 from ..timeseries.result import Piece, assemble
 from ..timeseries.split import Split
 from .fine_data import Guides, gather_guides
 from .upsample import upsample
+
+# Some rows of a table, and the work that fills them. Its input has been checked.
+type _Job = tuple[Array, Callable[[], Array]]
 
 
 def fill_gaps(
@@ -74,37 +87,18 @@ def fill_gaps(
     longest = _longest_steps(max_gap, table.step)
     _check_usable(table, model, guides, seed)
 
-    # Every gap is checked before any is filled, as filling may take a while.
-    by_method, filled = [], table.values.copy()
+    # Everything is checked before anything is filled, as filling may take a while.
+    planner, jobs = _Planner(table, model, guides, longest, seed), list[_Job]()
+    labels = by_column(label, table.names, "label", "start")
     for columns in batches_of(table.names, kind, label):
         Split.of(table, columns, table.step).check_bounds(Rules("mean", limits[columns.rows]))
-        rows = [row for row in columns.rows if np.isnan(table.values[row]).any()]
-        if columns.kind in FILL_BY_KIND:
-            for row in rows:
-                gaps = _gaps_to_fill(table, row, table.values[row], longest)
-                fill = FILL_BY_KIND[columns.kind](table.values[row], gaps)
-                filled[row, gaps.at] = fill.clip(*limits[row])
-            continue
-        own_label = by_column(label, table.names, "label", "start")[columns.rows[0]]
-        if columns.kind == "cumulative":
-            for row in columns.rows:
-                filled[row] = _filled_meter(table, row, model, guides, own_label, longest, seed)
-            continue
-        found = gappy_series(table, rows, _aligned(guides, table, own_label), seed)
-        for row, (series, scale) in zip(rows, found, strict=True):
-            by_method.append(
-                (row, series, scale, _gaps_to_fill(table, row, series.values, longest))
-            )
+        jobs += planner.jobs(columns.kind, np.array(columns.rows), labels[columns.rows[0]])
 
-    for row, series, scale, gaps in track(
-        by_method, "Filling gaps", len(by_method), len(by_method) > 3
-    ):
-        values = series.values.copy()  # with the nights in which a logger only slept
-        if len(gaps):
-            ready = model.learn([series]) if isinstance(model, type) else model
-            values[gaps.at] = close(ready, series, gaps)
-        missing = np.isnan(filled[row])
-        filled[row, missing] = (values[missing] * scale).clip(*limits[row])
+    filled = table.values.copy()
+    for rows, job in track(jobs, "Filling gaps", len(jobs), len(jobs) > 3):
+        given, found = table.values[rows], job()
+        bounded = found.clip(limits[rows, :1], limits[rows, 1:])
+        filled[rows] = np.where(found == given, given, bounded)
     return _like(data, table, filled)
 
 
@@ -133,39 +127,73 @@ def fit_filler(
     """One model from the known stretches of all columns."""
     table, learner = Table.of(data, step), cast(type[Filler], method_class(method, FILL_GAPS))
     _check_usable(table, learner, guides, seed)
-    found = gappy_series(table, range(len(table.names)), _aligned(guides, table, "start"), seed)
-    return learner.learn([series for series, _ in found], **options)
+    rows, aligned = np.arange(len(table.names)), _aligned(guides, table, "start")
+    return learner.learn(list(gappy_series(table, rows, aligned, seed, singly=True)), **options)
 
 
-def _filled_meter(
-    table: Table,
-    row: int,
-    model: Filler | type[Filler],
-    guides: Guides,
-    label: str,
-    longest: int | None,
-    seed: int,
-) -> Array:
-    """A meter's readings. No gap between two of them is too long, as its total is known."""
-    readings = without_dropouts(table.values[row])
-    holes = Runs.of(np.isnan(readings))
-    before, after = holes.ends(readings)
-    holes = holes.select(
-        (before <= after) & (holes.length <= (np.inf if longest is None else longest))
-    )
-    use = meter_use(readings)
-    if not len(holes) or model.name == "linear" or not (use > 0).any():
-        return np.where(holes.mask(), interpolate(readings), readings)
-    aligned = _aligned(guides, table, label)
-    if aligned is not None and label == "end":  # the use lies in the row of its start
-        aligned = cut(aligned, 1, len(readings) + 1)
-    of_use = replace(table, values=use[None], names=[table.names[row]])
-    series, scale = next(gappy_series(of_use, [0], aligned, seed))
-    series = replace(series, values=use / scale)  # a night without readings may have had use
-    gaps = Runs(holes.start - 1, holes.stop, holes.size)
-    totals = (readings[gaps.stop] - readings[gaps.start]) / scale
-    ready = model.learn([series]) if isinstance(model, type) else model
-    return count_on(readings, gaps.at, use_in_gaps(ready, series, gaps, totals) * scale)
+@dataclass(frozen=True)
+class _Planner:
+    """Finds and checks the gaps of a table's columns, and leaves the filling for later."""
+
+    table: Table
+    model: Filler | type[Filler]
+    guides: Guides
+    longest: int | None  # the longest gap to fill, in steps
+    seed: int
+
+    def jobs(self, kind: str, rows: Array, label: str) -> Iterator[_Job]:
+        """The work that fills these rows, which share a kind and a label."""
+        table = self.table
+        if kind == "cumulative":
+            yield from self._meter_jobs(rows, label)
+            return
+        rows = rows[np.isnan(table.values[rows]).any(axis=1)]
+        if kind in FILL_BY_KIND:
+            values = table.values[rows]
+            yield rows, partial(fill_by_kind, kind, values, self._checked_gaps(rows, values))
+            return
+        for series in self._batches(table, rows, _aligned(self.guides, table, label)):
+            gaps = self._checked_gaps(series.rows, series.values)
+            yield series.rows, partial(_close_in_own_unit, self.model, series, gaps)
+
+    def _meter_jobs(self, rows: Array, label: str) -> Iterator[_Job]:
+        """No gap between two readings is too long, as its total is known."""
+        table = self.table
+        readings = np.array([without_dropouts(values) for values in table.values[rows]])
+        names = [table.names[row] for row in rows]
+        meters = Columns("cumulative", label, list(range(len(rows))))
+        check_meters(replace(table, values=readings, names=names), meters)
+        gaps, use = self._within_limit(gaps_between_readings(readings)), meter_use(readings)
+        shaped = (gaps.count() > 0) & (use > 0).any(axis=1) & (self.model.name != "linear")
+        lines = gaps.of_series(~shaped)
+        yield rows[~shaped], partial(fill_by_kind, "stored", readings[~shaped], lines)
+        guides = _aligned(self.guides, table, label)
+        if guides is not None and label == "end":  # the use lies in the row of its start
+            guides = cut(guides, 1, gaps.size + 1)
+        of_use = replace(table, values=use, names=names)
+        for series in self._batches(of_use, np.flatnonzero(shaped), guides):
+            own = readings[series.rows]
+            own_gaps = self._within_limit(gaps_between_readings(own))
+            yield rows[series.rows], partial(close_meters, self.model, series, own, own_gaps)
+
+    def _batches(self, table: Table, rows: Array, guides: Array | None) -> Iterator[GappySeries]:
+        """A method that must still be trained is trained on each series alone."""
+        return gappy_series(table, rows, guides, self.seed, singly=isinstance(self.model, type))
+
+    def _within_limit(self, gaps: Runs) -> Runs:
+        return gaps if self.longest is None else gaps.select(gaps.length <= self.longest)
+
+    def _checked_gaps(self, rows: Array, values: Array) -> Runs:
+        """The gaps to fill. Without `max_gap`, one with too little data around it is refused."""
+        gaps = self._within_limit(Runs.of(np.isnan(values)))
+        if self.longest is None and len(refused := unsupported(values, gaps, self.table.step)):
+            first = refused.row[0]
+            raise _too_long(self.table, rows[first], refused.select(refused.row == first))
+        return gaps
+
+
+def _close_in_own_unit(model: Filler | type[Filler], series: GappySeries, gaps: Runs) -> Array:
+    return close(model, series, gaps) * series.scale
 
 
 def _check_usable(table: Table, model: Filler | type[Filler], guides: Guides, seed: int) -> None:
@@ -196,19 +224,12 @@ def _longest_steps(max_gap: StepLike | int | None, step: Step) -> int | None:
     return None if max_gap is None else Step.parse(max_gap, "`max_gap`").ns // step.ns
 
 
-def _gaps_to_fill(table: Table, row: int, values: Array, longest: int | None) -> Runs:
-    """Those of up to `longest` steps. Without that limit, one with too little around is refused."""
-    gaps = Runs.of(np.isnan(values))
-    if longest is not None:
-        return gaps.select(gaps.length <= longest)
-    refused = unsupported(values, gaps, table.step)
-    if not len(refused):
-        return gaps
+def _too_long(table: Table, row: int, refused: Runs) -> InputError:
     worst = int(refused.length.argmax())
     steps = int(refused.length[worst])
     start, end = (table.when(table.stamps[at]) for at in refused.start[worst] + np.r_[0, steps - 1])
     more = f" (and {len(refused) - 1} more like it)" if len(refused) > 1 else ""
-    raise InputError(
+    return InputError(
         f"{title(table.names[row])} has a gap of {steps:,} values from {start} to {end}{more}: "
         "too long for the known data around it. Give a shorter max_gap to leave it empty, or "
         f"max_gap='{Step(steps * table.step.ns)}' to fill it anyway with method='auto' or 'linear'."

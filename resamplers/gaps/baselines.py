@@ -1,7 +1,6 @@
 """The two methods that learn nothing."""
 
 import numpy as np
-import pandas as pd
 
 from ..core.errors import InputError
 from ..core.task import Array
@@ -16,7 +15,7 @@ class LinearFiller(Filler):
     name = "linear"
 
     def fill(self, series: GappySeries, gaps: Runs) -> Array:
-        return interpolate(series.with_nights())[gaps.at]
+        return interpolate(series.with_nights()).take(gaps.at)
 
 
 class PreviousDayFiller(Filler):
@@ -26,16 +25,25 @@ class PreviousDayFiller(Filler):
 
     def fill(self, series: GappySeries, gaps: Runs) -> Array:
         guess = other_day(series)
-        if np.isnan(guess[gaps.at]).all():
+        lacking = gaps.count(gaps.total(~np.isnan(guess)) > 0) == 0
+        if lacking.any():
             raise InputError(
-                f"{title(series.name)} has no other day with values at the times of its gaps. "
-                "Use method='linear' or 'auto'."
+                f"{title(series.names[lacking.argmax()])} has no other day with values at the "
+                "times of its gaps. Use method='linear' or 'auto'."
             )
         guess = interpolate(np.where(np.isnan(guess), series.values, guess))
-        return series.join(gaps, guess[gaps.at], gaps.ends(guess))
+        return series.join(gaps, guess.take(gaps.at), gaps.ends(guess))
 
 
 def other_day(series: GappySeries) -> Array:
     """For each step, the value of the previous day that has one, else of the next; else NaN."""
-    grid = pd.DataFrame(series.days.fold(series.values))
-    return series.days.unfold(grid.shift().ffill().fillna(grid.shift(-1).bfill()).to_numpy())
+    grid = series.days.fold(series.values)
+    before, after = _last_known(grid), _last_known(grid[:, ::-1])[:, ::-1]
+    return series.days.unfold(np.where(np.isnan(before), after, before))
+
+
+def _last_known(grid: Array) -> Array:
+    """For (series, days, slots), the value on the last earlier day that has one; else NaN."""
+    earlier = np.concatenate([np.full_like(grid[:, :1], np.nan), grid[:, :-1]], axis=1)
+    days = np.where(np.isnan(earlier), 0, np.arange(grid.shape[1])[:, None])
+    return np.take_along_axis(earlier, np.maximum.accumulate(days, axis=1), axis=1)

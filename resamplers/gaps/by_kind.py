@@ -4,7 +4,7 @@ import numpy as np
 
 from ..core.kinds import unwrap, wrap
 from ..core.task import Array
-from .runs import Runs, interpolate
+from .runs import Runs
 
 
 def _held(values: Array, gaps: Runs) -> Array:
@@ -14,20 +14,27 @@ def _held(values: Array, gaps: Runs) -> Array:
 
 
 def _straight(values: Array, gaps: Runs) -> Array:
-    return interpolate(values)[gaps.at]
+    return gaps.line(values)
 
 
 def _short_way_round(values: Array, gaps: Runs) -> Array:
-    known = ~np.isnan(values)
     unwrapped = values.copy()
-    unwrapped[known] = unwrap(values[None, known])[0]
-    return wrap(_straight(unwrapped, gaps), values[known].min())
+    for row, known in enumerate(~np.isnan(values)):
+        unwrapped[row, known] = unwrap(values[None, row, known])[0]
+    return wrap(gaps.line(unwrapped), np.nanmin(values, axis=1)[gaps.series])
 
 
-# Each takes a series and its gaps, and gives a value for each of `gaps.at`.
+# Each takes values (series, steps) and their gaps, and gives a value for each of `gaps.at`.
 FILL_BY_KIND = {
     "step": _held,
     "angle": _short_way_round,
     "stored": _straight,
     "stored-end": _straight,
 }
+
+
+def fill_by_kind(kind: str, values: Array, gaps: Runs) -> Array:
+    """`values` (series, steps) with `gaps` filled in the way of their kind."""
+    filled = values.copy()
+    filled.put(gaps.at, FILL_BY_KIND[kind](values, gaps))
+    return filled

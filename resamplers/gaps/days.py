@@ -8,6 +8,7 @@ import numpy as np
 from ..core.task import Array
 from ..timeseries.clock import DAY_NS, nanoseconds, to_index
 from ..timeseries.frames import Table
+from .statistics import known_mean
 
 
 @dataclass(frozen=True)
@@ -35,40 +36,48 @@ class DayGrid:
         clocks = [local] if (local == solar).all() else [local, solar]
         return [cls(cells, slots, first_weekday) for cells in clocks]
 
-    @classmethod
-    def best(cls, clocks: list[DayGrid], values: Array) -> DayGrid:
-        """The clock on which the weeks before and after a clock change are most alike."""
-        if len(clocks) == 1:
-            return clocks[0]
-        changes = np.flatnonzero(np.diff(clocks[0].cells - clocks[1].cells))
-        rows = np.unique(clocks[0].cells[changes] // clocks[0].slots)
-
-        def mismatch(days: DayGrid) -> float:
-            grid = days.fold(values)
-            before = np.stack([known_mean(grid[max(row - 14, 0) : row]) for row in rows])
-            after = np.stack([known_mean(grid[row + 1 : row + 15]) for row in rows])
-            return float(np.nansum((after - before) ** 2))
-
-        return clocks[int(mismatch(clocks[1]) < 0.999 * mismatch(clocks[0]))]
-
     @cached_property
     def count(self) -> int:
+        """The number of days."""
         return int(self.cells.max()) // self.slots + 1
 
     def fold(self, values: Array) -> Array:
-        grid = np.full(self.count * self.slots, np.nan)
-        known = ~np.isnan(values)
-        grid[self.cells[known]] = values[known]
-        return grid.reshape(-1, self.slots)
+        """From (series, steps) to (series, days, slots), with NaN in cells that have no value."""
+        sources, empty, shared = self._sources
+        grid = values.take(sources, axis=1)
+        grid[:, empty] = np.nan
+        if len(shared):  # of two steps in a cell, a missing one must not hide a known one
+            rows, known = np.nonzero(~np.isnan(values[:, shared]))
+            grid[rows, self.cells[shared[known]]] = values[rows, shared[known]]
+        return grid.reshape(len(values), -1, self.slots)
 
     def unfold(self, grid: Array) -> Array:
-        return grid.ravel()[self.cells]
+        """From (..., days, slots) to (..., steps)."""
+        return grid.reshape(*grid.shape[:-2], -1).take(self.cells, axis=-1)
+
+    @cached_property
+    def _sources(self) -> tuple[Array, Array, Array]:
+        """A step for each cell, the cells without any, and the steps that share a cell."""
+        counts = np.bincount(self.cells, minlength=self.count * self.slots)
+        sources = np.zeros(len(counts), int)
+        sources[self.cells] = np.arange(len(self.cells))
+        return sources, np.flatnonzero(counts == 0), np.flatnonzero(counts[self.cells] > 1)
 
 
-def known_mean(values: Array, axis: int = 0) -> Array:
-    """`np.nanmean` that gives NaN for nothing known, without a warning."""
-    return ratio(np.nansum(values, axis), (~np.isnan(values)).sum(axis))
+def best_clocks(clocks: list[DayGrid], values: Array) -> Array:
+    """For each series, the clock on which the weeks around a clock change are most alike."""
+    if len(clocks) == 1:
+        return np.zeros(len(values), int)
+    local, solar = clocks
+    changes = np.flatnonzero(np.diff(local.cells - solar.cells))
+    change_days = np.unique(local.cells[changes] // local.slots)
 
+    def mismatch(days: DayGrid) -> Array:
+        grid, total = days.fold(values), np.zeros(len(values))
+        for day in change_days:
+            before = known_mean(grid[:, max(day - 14, 0) : day], axis=1)
+            after = known_mean(grid[:, day + 1 : day + 15], axis=1)
+            total += np.nansum((after - before) ** 2, axis=1)
+        return total
 
-def ratio(above: Array, below: Array, empty: float = np.nan) -> Array:
-    return np.divide(above, below, out=np.full(np.shape(above), empty, float), where=below > 0)
+    return (mismatch(solar) < 0.999 * mismatch(local)).astype(int)

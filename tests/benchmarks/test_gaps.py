@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from finestep.benchmarks import gaps
-from finestep.benchmarks.gaps import baselines, hidden, likeness
+from finestep.benchmarks.gaps import baselines, hidden, likeness, prior
 from finestep.benchmarks.gaps.hiding import USUAL, cut_gaps
 from finestep.benchmarks.setting import MissingDataError, Setting
 from finestep.resamplers.gaps.runs import Runs
@@ -43,6 +43,17 @@ def test_the_embedding_tells_alike_days_from_unlike_ones():
     alike, unlike = likeness.embed(truth, fills, truth.notna())[0].own_kind
     assert alike < 0.7
     assert unlike == 1
+
+
+def test_the_prior_is_fitted_without_the_plant_that_is_scored(tmp_path, monkeypatch):
+    (tmp_path / "train").mkdir()
+    (tmp_path / f"{gaps.PLANT[0]}.csv.gz").write_text("never read")
+    pd.DataFrame({"a": sunny(21), "b": 1 + sunny(21, 1)}).to_csv(tmp_path / "train/pv.csv.gz")
+    monkeypatch.setattr(prior, "WINDOWS", {3: 4})
+    monkeypatch.setattr(prior, "GUIDED_WINDOWS", {3: 1})
+    fitted = prior.fit_prior(prior.gather(Setting(tmp_path, "quick", tmp_path)), updates=2)
+    assert fitted["mean"].any()
+    assert (np.linalg.eigvalsh(fitted["precision"]) > 0).all()
 
 
 def test_missing_data_is_named(tmp_path):

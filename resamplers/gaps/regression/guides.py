@@ -3,35 +3,43 @@
 import numpy as np
 
 from ...core.task import Array
-from ..days import ratio
 from ..filler import GappySeries
 from ..runs import interpolate
+from ..statistics import ratio
 from .pattern import blur, other_days, shares, spread, typical
 
 MOST_GUIDES = 3
 
 
 def choose_guides(series: GappySeries) -> Array:
-    """The few guides whose departures from the daily profile are most like the series' own."""
-    own = series.values - typical(series.values, series.days)
-    scores = np.zeros(len(series.guides))
-    for row, guide in enumerate(series.guides):
-        both = ~np.isnan(guide + own)
-        if both.any() and np.ptp(guide[both]) > 0:
-            departure = (guide - typical(guide, series.days))[both]
-            scores[row] = abs(departure @ own[both]) / (np.linalg.norm(departure) or 1)
-    best = np.argsort(-scores, kind="stable")[:MOST_GUIDES]
-    return series.guides[best[scores[best] > 0]]
+    """The few guides whose departures from the daily profile are most like each series' own.
+
+    Returns (guides, series, steps), the best first, and all NaN where a series has too few.
+    """
+    guides = series.guides
+    chosen = np.full((min(len(guides), MOST_GUIDES), *series.values.shape), np.nan)
+    if not len(guides):
+        return chosen
+    departures = guides - typical(guides, series.days)
+    for row, own in enumerate(series.values - typical(series.values, series.days)):
+        shared = np.where(np.isnan(own), np.nan, guides)
+        usable = np.fmax.reduce(shared, axis=1) > np.fmin.reduce(shared, axis=1)
+        theirs = np.where(np.isnan(shared), 0, departures)
+        scores = ratio(np.abs(theirs @ np.nan_to_num(own)), np.linalg.norm(theirs, axis=1), 0)
+        scores *= usable & ~series.is_guide[row]
+        best = np.argsort(-scores, kind="stable")[: min(np.count_nonzero(scores), MOST_GUIDES)]
+        chosen[: len(best), row] = guides[best]
+    return chosen
 
 
 def guide_terms(residual: Array, guide: Array, departure: Array, series: GappySeries) -> Array:
-    """(terms, steps) that may explain `residual`, from a guide and its departure from pattern."""
+    """(terms, series, steps) that may explain `residual`, from a guide and its departure."""
     # Clouds reach another site earlier or later, and a building follows the weather slowly.
     views = np.stack(
         [
             departure,
-            np.append(departure[1:], 0),
-            np.append(0, departure[:-1]),
+            np.pad(departure[:, 1:], ((0, 0), (0, 1))),
+            np.pad(departure[:, :-1], ((0, 0), (1, 0))),
             *(blur(departure, series, hours) for hours in (1, 4, 24)),
         ]
     )
@@ -41,18 +49,18 @@ def guide_terms(residual: Array, guide: Array, departure: Array, series: GappySe
     # sky, from smooth to ragged and from dull to bright, gets its own correction.
     guide = interpolate(guide)
     raggedness = blur(np.abs(guide - blur(guide, series, 0.5)), series, 2)
-    usual = typical(raggedness, series.days) + 1e-3 * np.abs(guide).max()
+    usual = typical(raggedness, series.days) + 1e-3 * np.abs(guide).max(axis=1, keepdims=True)
     skies = shares(raggedness / usual, [0, 0.7, 1.5])
     lights = shares(departure / spread(departure, series), [-1, 0, 1])
     by_sky = sum(_class_mean(left, sky * light, series) for sky in skies for light in lights)
-    slopes = [steady * views, skies[:2] * steady * departure, recent * departure]
-    return np.vstack([views, *slopes, by_sky])
+    slopes = [steady * views, skies[:2] * steady * departure, [recent * departure]]
+    return np.vstack([views, *slopes, [by_sky]])
 
 
 def _slope(effect: Array, cause: Array, series: GappySeries, memory_days: float) -> Array:
     """Of `effect` on `cause`, at this time of day and year."""
     above, below = _near(effect * cause, cause**2, series, memory_days, 1)
-    return ratio(above, below + 0.02 * below.mean(), 0)
+    return ratio(above, below + 0.02 * below.mean(axis=1, keepdims=True), 0)
 
 
 def _class_mean(values: Array, share: Array, series: GappySeries) -> Array:

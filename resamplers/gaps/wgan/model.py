@@ -2,6 +2,7 @@
 
 from dataclasses import asdict
 from functools import partial
+from itertools import starmap
 from typing import Any, Self
 
 import numpy as np
@@ -38,12 +39,13 @@ class Wgan(Filler):
         return cls(generator, step_s, losses)
 
     def fill(self, series: GappySeries, gaps: Runs) -> Array:
-        return series.join(gaps, *self.generate(series, gaps))
+        inside, ends = zip(*starmap(self.generate, series.one_by_one(gaps)), strict=True)
+        return series.join(gaps, np.hstack(inside), np.hstack(ends))
 
     def generate(
         self, series: GappySeries, gaps: Runs, draws: int | None = None
     ) -> tuple[Array, Array]:
-        """The generator's own output, as a mean of `draws`: at `gaps.at`, and at their ends."""
+        """For one series, the mean of `draws` raw paths: in the gaps, and at their ends."""
         self._check(series)
         options, levels = self.generator.options, Levels.of(series)
         draws = draws or options.draws
@@ -85,10 +87,10 @@ class Wgan(Filler):
                 f"This 'wgan' model was fitted at a step of {own}, and the data has {given}. "
                 "Fit one at that step, or use method='auto'."
             )
-        if len(series.values) < self.generator.options.period:
+        if series.values.shape[1] < self.generator.options.period:
             raise InputError(
-                f"{title(series.name)} is shorter than the {self.generator.options.period} steps "
-                "that 'wgan' needs as history. Use method='auto' or 'linear'."
+                f"{title(series.names[0])} is shorter than the {self.generator.options.period} "
+                "steps that 'wgan' needs as history. Use method='auto' or 'linear'."
             )
 
     def state(self) -> tuple[dict[str, Any], dict[str, Array]]:

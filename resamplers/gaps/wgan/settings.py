@@ -5,6 +5,7 @@ from typing import Any
 
 from ...core.errors import InputError
 from ...learning.settings import Settings, count
+from ..filler import DAY_S
 
 LONGEST_WINDOW = 20_000  # steps; five days by the minute are 7,200
 LARGEST_SIZE = 100_000  # far above what trains, so that every saved model opens
@@ -49,7 +50,7 @@ class WganSettings(Settings):
     @classmethod
     def of(cls, step_s: float, options: dict[str, Any]) -> WganSettings:
         """The lengths that the options leave open follow from the data's step."""
-        day = max(round(86_400 / step_s), 1)
+        day = max(round(DAY_S / step_s), 1)
         period = day if day >= 4 else 7 * day
         lengths = {"period": period, "history": 2 * period, "horizon": 3 * period, "stride": period}
         return cls.from_options(lengths | options)

@@ -64,6 +64,39 @@ def test_a_frame_is_filled_like_its_columns(make, name):
         assert filled[column].equals(fill_gaps(frame[column], method=make.method(name)))
 
 
+@pytest.mark.parametrize("days", [3, 40])
+def test_no_column_depends_on_the_others_in_its_batch(make, name, days):
+    clock = {"start": "2025-03-29", "tz": "Europe/Berlin"}  # people and the sun part ways
+    pv, office = make.pv(days, **clock), make.office(days, **clock)
+    columns = {
+        "first rows": make.holed(pv, (0, 9), (35, 1)),
+        "last rows": make.holed(office, (len(office) - 5, 5)),
+        "one value": make.holed(-office, (30, 1)),
+        "asleep": make.holed(pv.where(pv > 0), (33, 4)),
+        "rising": make.holed(office.cumsum(), (0, 3), (40, 9)),
+        "constant": make.holed(0 * pv + 7, (4, 4)),
+        "sparse": office.where(np.arange(len(office)) % 7 < 2),
+        "long gap": make.holed(1e6 * pv, (7 * days, 7 * days)),
+    }
+    frame, options = pd.DataFrame(columns), {"method": make.method(name), "max_gap": "20D"}
+    filled = fill_gaps(frame, **options)
+    assert filled.notna().all(axis=None)
+    for column in frame:
+        assert filled[column].equals(fill_gaps(frame[column], **options)), column
+
+
+@pytest.mark.parametrize("kind", ["cumulative", "step", "angle", "stored"])
+def test_columns_of_other_kinds_are_independent_too(make, kind):
+    meters = {
+        "pv": make.holed(50 + make.pv(9).cumsum(), (0, 2), (100, 30)),
+        "idle": make.holed(0 * make.pv(9) + 3, (20, 5)),
+        "office": make.holed(make.office(9).cumsum(), (7, 3), (212, 4)),
+    }
+    filled = fill_gaps(pd.DataFrame(meters), kind=kind)
+    for column, readings in meters.items():
+        np.testing.assert_allclose(filled[column], fill_gaps(readings, kind=kind), rtol=1e-13)
+
+
 @pytest.mark.parametrize("night", [0, -0.002])
 def test_nights_keep_their_level_and_days_their_sign(make, name, night):
     truth = make.pv().replace(0, night)

@@ -9,7 +9,10 @@ import pytest
 
 from finestep.resamplers import InputError, fill_gaps
 from finestep.resamplers.core.scores import ramp_distance, rmse
+from finestep.resamplers.gaps.regression.pattern import other_days
+from finestep.resamplers.gaps.regression.prior import Prior
 from finestep.resamplers.gaps.runs import fading
+from finestep.resamplers.gaps.statistics import known_quantile
 
 
 def error(data, truth, **options):
@@ -36,6 +39,28 @@ def test_a_bridge_is_the_conditional_mean_of_its_process():
     covariance = np.exp(-np.abs(times - times[:, None]) / 4)
     expected = np.linalg.solve(covariance[:2, :2], covariance[2, :2])
     np.testing.assert_allclose(fading(np.array([3.0, 7]), 4), expected)
+
+
+@pytest.mark.parametrize("days", [1, 32, 33, 100])
+def test_other_days_fade_with_their_distance(days):
+    grids = np.random.default_rng(0).random((2, days, 3))
+    apart = np.abs(np.subtract.outer(range(days), range(days)))
+    np.testing.assert_allclose(other_days(grids, 20), (apart > 0) * np.exp(-apart / 20) @ grids)
+
+
+def test_a_known_quantile_is_that_of_numpy():
+    values = np.random.default_rng(0).random((9, 9))
+    values[np.triu_indices(9, 1)] = np.nan
+    np.testing.assert_allclose(known_quantile(values, 0.95), np.nanquantile(values, 0.95, axis=1))
+
+
+def test_the_prior_holds_without_examples_and_gives_way_to_many():
+    prior, true_weights = Prior(np.ones((1, 2)), 100 * np.eye(2)[None]), [3, -2]
+    terms = np.random.default_rng(0).standard_normal((2, 1_000_000))
+    examples = np.vstack([terms, true_weights @ terms])
+    sums = np.stack([np.zeros((3, 3)), examples @ examples.T])[:, None]
+    weights = prior.updated(sums, np.array([[0], [terms.shape[1]]]), np.ones(1))
+    np.testing.assert_allclose(weights[:, 0], [[1, 1], true_weights], atol=0.01)
 
 
 @pytest.mark.parametrize("step", ["5min", "1h", "7min"])
@@ -93,6 +118,16 @@ def test_the_columns_of_a_frame_can_guide_each_other(make):
     truth = make.pv(30)
     frame = pd.DataFrame({"a": make.holed(truth, (200, 50)), "b": make.holed(truth, (400, 50))})
     assert rmse(fill_gaps(frame, guides=frame).a, truth) < 0.3 * rmse(fill_gaps(frame).a, truth)
+
+
+@pytest.mark.parametrize("method", ["auto", "realistic"])
+def test_guided_columns_are_filled_as_they_are_alone(make, method):
+    pv = make.pv(9)
+    guides = pd.DataFrame({"a": make.holed(pv, (50, 20)), "b": make.holed(pv**2, (60, 20))})
+    frame = guides.assign(c=make.holed(2 * pv, (55, 10)), d=make.holed(make.office(9), (62, 3)))
+    filled = fill_gaps(frame, method=method, guides=guides)
+    for column in frame:
+        assert filled[column].equals(fill_gaps(frame[column], method=method, guides=guides))
 
 
 def test_realistic_has_the_texture_that_auto_lacks(make):

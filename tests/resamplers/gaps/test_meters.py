@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
-from finestep.resamplers import fill_gaps
+from finestep.resamplers import InputError, fill_gaps
 from finestep.resamplers.core import dropouts, freezes, restarts
 
 
@@ -48,6 +48,16 @@ def test_a_guide_shapes_a_meter_s_gap(make, label):
         for guides in (None, guide)
     ]
     assert errors[1] < 0.3 * errors[0]
+
+
+def test_no_meter_is_filled_before_every_column_is_checked(make, monkeypatch):
+    monkeypatch.setattr("finestep.resamplers.gaps.regression.AutoFiller.fill", pytest.fail)
+    meter = make.holed(counted(make.pv()), (100, 5))
+    frame = pd.DataFrame({"meter": meter, "load": make.holed(make.office(), (72, 24 * 14))})
+    with pytest.raises(InputError, match="'load' has a gap of 336 values"):
+        fill_gaps(frame, kind={"meter": "cumulative"})
+    with pytest.raises(InputError, match="'load' is no meter"):
+        fill_gaps(frame, kind="cumulative")
 
 
 def test_a_meter_s_faults():
