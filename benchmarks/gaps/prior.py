@@ -20,7 +20,7 @@ from torch import Tensor
 from finestep.resamplers.gaps import GappySeries, Runs, gappy_series
 from finestep.resamplers.gaps.regression.guides import choose_guides
 from finestep.resamplers.gaps.regression.prior import PRIOR_FILE, Prior
-from finestep.resamplers.gaps.regression.stages import DEPTHS, StagedRegression
+from finestep.resamplers.gaps.regression.stages import DEPTHS, SMOOTHING_TERMS, StagedRegression
 from finestep.resamplers.learning import Objective, seeded, train
 from finestep.resamplers.timeseries import Table
 
@@ -33,7 +33,8 @@ WINDOWS = {3: 60, 7: 60, 28: 24, 84: 4}  # for each file and step, by their leng
 GUIDED_WINDOWS = {7: 12, 28: 6}
 TERMS = 42  # with those of guides
 SCORED_STEPS = 64  # of each window
-UPDATES, BATCH, RATE = 600, 128, 0.02
+LEAST_VARIANCE = 0.02  # of a weight, so that a series unlike all training data can still move it
+UPDATES, BATCH, RATE = 400, 128, 0.02
 
 type Examples = dict[str, np.ndarray]  # arrays with one row for each window
 
@@ -112,17 +113,20 @@ def _scored(
 
 
 class _Learner(torch.nn.Module):
-    """The prior's parameters, in a form that keeps its precision positive."""
+    """The prior's parameters, in a form that keeps its covariance positive."""
 
     def __init__(self) -> None:
         super().__init__()
         self.mean = torch.nn.Parameter(torch.zeros(DEPTHS, TERMS))
-        self.log_scale = torch.nn.Parameter(torch.full((DEPTHS, TERMS, 1), 2.3))
+        self.log_scale = torch.nn.Parameter(torch.full((DEPTHS, TERMS, 1), -2.5))
         self.mixing = torch.nn.Parameter(torch.zeros(DEPTHS, TERMS, TERMS))
 
     def prior(self) -> Prior:
         root = self.log_scale.exp() * (torch.eye(TERMS) + 0.3 * self.mixing.tril(-1))
-        return Prior(0.3 * self.mean.double(), root.double() @ root.double().mT)
+        covariance = root.double() @ root.double().mT + LEAST_VARIANCE * torch.eye(TERMS)
+        # Unless its own data asks for it, a series that repeats exactly is not smoothed.
+        mean = 0.3 * self.mean.double() * (torch.arange(TERMS) >= SMOOTHING_TERMS)
+        return Prior(mean, covariance.inverse().contiguous())
 
     def error(self, batch: dict[str, Tensor]) -> Tensor:
         """The mean over windows of the RMSE in their cut gaps, over their standard deviation."""

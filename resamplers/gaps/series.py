@@ -12,7 +12,7 @@ from .days import DayGrid, best_clocks
 from .filler import GappySeries
 from .nights import find_nights
 
-BATCH_VALUES = 16_384  # enough to make up for numpy's cost per call, and few enough for the cache
+BATCH_VALUES = 32_768  # enough to make up for numpy's cost per call, and few enough for the cache
 
 
 def gappy_series(

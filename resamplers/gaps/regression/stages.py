@@ -20,6 +20,7 @@ from .practice import practice_gaps
 from .prior import shipped_prior
 
 DEPTHS = 4  # at which the last stage has weights, from the first step of a gap to a day into it
+SMOOTHING_TERMS = 3  # the first terms, which alone are not 0 where every day is the same
 PRACTICE_STEPS = 290_000  # more examples would add only time and memory
 
 
@@ -103,7 +104,8 @@ class StagedRegression:
         series = self.series
         profile, terms = profile_terms(values, series)
         refinement = self._stage("pattern", terms, values - profile)
-        expected, parts = profile + refinement, [refinement, *terms[1::2], terms[0]]
+        expected = profile + refinement
+        parts = [terms[-2], refinement, terms[0], *terms[1:-2:2]]  # the first smooths the profile
         residual = values - expected
         if len(self.guides):
             terms = np.vstack(
@@ -126,14 +128,15 @@ class StagedRegression:
 
     def terms(self, values: Array, gaps: Runs) -> tuple[Array, Array]:
         """The first two stages' guess at `gaps.at`, and possible corrections (terms, steps)."""
-        expected, usual_spread, parts = self._pattern(values)
+        expected, usual_spread, (smoothing, *parts) = self._pattern(values)
         residual, shapes = values - expected, np.stack([usual_spread, np.abs(expected)])
         guess = expected.take(gaps.at)
         to_line = gaps.line(values) - guess
         terms = [
+            *(to_line * fading(gaps.distances, memory_steps).sum(0) for memory_steps in (16, 1e4)),
+            smoothing.take(gaps.at),
             *edge_terms(residual, shapes, self.series, gaps),
             *day_terms(residual, shapes, self.series, gaps),
-            *(to_line * fading(gaps.distances, memory_steps).sum(0) for memory_steps in (16, 1e4)),
             *(part.take(gaps.at) for part in parts),  # those of guides come last
         ]
         return guess, np.array(terms)

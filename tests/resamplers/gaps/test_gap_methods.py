@@ -152,6 +152,12 @@ def test_a_clock_change_smaller_than_the_step_is_no_trouble(make):
     assert error(make.holed(truth, (100, 8)), truth) < 1e-6
 
 
+@pytest.mark.parametrize("days", [3, 7])
+def test_days_that_repeat_exactly_are_restored_exactly(make, days):
+    truth = make.pv(days, clouds=0)
+    assert error(make.holed(truth, (30, 20)), truth) < 1e-9
+
+
 def test_sparse_readings_are_enough_for_brief_gaps(make):
     truth = pd.Series(np.arange(2881.0), pd.date_range("2025", periods=2881, freq="1min"))
     assert error(truth.where(truth % 15 == 0), truth, method="linear") < 1e-9
