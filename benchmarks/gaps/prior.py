@@ -69,7 +69,7 @@ def _windows(
         if len(values) > 1 and len(frame) > days * day:
             first = day * rng.integers(len(frame) // day - days + 1)
             span, order = slice(first, first + days * day), rng.permutation(len(values))
-            guides, others = np.split(order, [min(rng.integers(1, 4), len(values) - 1)])
+            guides, others = np.split(order, [min(int(rng.integers(1, 4)), len(values) - 1)])
             windows = values[rng.choice(others, count), span]
             yield pd.DataFrame(windows.T, frame.index[span]), values[guides, span]
 
@@ -80,12 +80,14 @@ def _examples(
     """Cut gaps of one step to a tenth of the window, and gather what each window then shows."""
     longest = min(len(truth) // 10, pd.Timedelta("3D") // (truth.index[1] - truth.index[0]))
     lengths = [np.geomspace(1, longest ** rng.uniform(0.4, 1), 4).astype(int) for _ in truth]
-    cut = np.array([cut_gaps(len(truth), own, rng.integers(2**32)).mask() for own in lengths])
+    cut = np.array(
+        [cut_gaps(len(truth), list(own), int(rng.integers(2**32))).mask() for own in lengths]
+    )
     data = truth.mask(cut.T)
     usable = (data.notna().mean() > 0.4) & (data.std() > 0)
     for series in gappy_series(Table.of(data), np.flatnonzero(usable), guides):
         chosen = choose_guides(series)
-        complete = np.isfinite(chosen).any(axis=2).all(axis=0)
+        complete = np.asarray(np.isfinite(chosen).any(axis=2).all(axis=0))
         if complete.any():
             series = series.select(complete)
             true_values = truth.to_numpy().T[series.rows] / series.scale

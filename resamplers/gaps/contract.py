@@ -98,7 +98,7 @@ def _within_range(fill: Array, series: GappySeries, gaps: Runs) -> Array:
 def _never_falling(fill: Array, series: GappySeries, gaps: Runs) -> Array:
     """A series that never falls, such as a meter's register, does not fall in a gap."""
     values = series.values
-    rising = ~(values < np.fmax.accumulate(values, axis=1)).any(axis=1)
+    rising = (values < np.fmax.accumulate(values, axis=1)).sum(axis=1) == 0
     if not rising.any():
         return fill
     filled = values.copy()

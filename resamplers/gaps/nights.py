@@ -51,7 +51,7 @@ def _night_grid(grid: Array, peak: Array, hour: int, dawn: float) -> tuple[Array
     """
     known = ~np.isnan(grid)
     quiet = np.abs(grid) <= QUIET * peak[:, None, None]
-    has_values, rows = known.any(axis=2), np.arange(len(grid))[:, None]
+    has_values, rows = known.sum(axis=2) > 0, np.arange(len(grid))[:, None]
     first, last, near_days = _near_days(has_values)
 
     def near(cells: Array) -> Array:

@@ -53,7 +53,7 @@ class BestGuess:
     def __call__(self, values: Array, wanted: Array) -> Array:
         """`values` without gaps: the best guess in series with a `wanted` step, else a line."""
         guess = interpolate(values)
-        needed = wanted.any(axis=1) & ~np.isnan(values).all(axis=1)
+        needed = np.asarray(wanted.any(axis=1) & ~np.isnan(values).all(axis=1))
         for rows, where, regression in self.regressions:
             if (chosen := rows & needed).any():
                 found = regression.select(needed[rows]).predict(values[chosen])

@@ -71,22 +71,25 @@ class StagedRegression:
         if len(self.guides):
             scored &= ~np.isnan(self.guides).all(0)
         scored &= np.arange(size) % (size // PRACTICE_STEPS + 1) == 0
-        sums, counts = [], np.zeros((len(series), DEPTHS))
-        for hidden in practice_gaps(series):
-            values = np.where(hidden, np.nan, series.values)
-            gaps = Runs.of(np.isnan(values))
-            guess, terms = self.terms(values, gaps)
-            use = np.flatnonzero((scored & hidden).take(gaps.at))
-            examples = np.vstack([terms, series.values.take(gaps.at) - guess]).take(use, axis=1)
-            weights = self.depth_shares(gaps).take(use, axis=1)
-            roots = np.sqrt(weights)[:, None]
-            if not len(sums):
-                sums = np.zeros((len(series), DEPTHS, len(examples), len(examples)))
-            for row, part in enumerate(slices(gaps.series[use], len(series))):
-                weighted = examples[:, part] * roots[..., part]
-                sums[row] += weighted @ weighted.mT
-            counts += np.array([np.bincount(gaps.series[use], w, len(series)) for w in weights]).T
+        rounds = (self._examples(hidden, scored & hidden) for hidden in practice_gaps(series))
+        sums, counts = next(rounds)
+        for more_sums, more_counts in rounds:
+            sums, counts = sums + more_sums, counts + more_counts
         return sums, counts
+
+    def _examples(self, hidden: Array, scored: Array) -> tuple[Array, Array]:
+        """What `practise` returns, for one mask of `hidden` values."""
+        series = self.series
+        values = np.where(hidden, np.nan, series.values)
+        gaps = Runs.of(np.isnan(values))
+        guess, terms = self.terms(values, gaps)
+        use = np.flatnonzero(scored.take(gaps.at))
+        examples = np.vstack([terms, series.values.take(gaps.at) - guess]).take(use, axis=1)
+        weights, rows = self.depth_shares(gaps).take(use, axis=1), gaps.series[use]
+        roots = np.sqrt(weights)[:, None]
+        weighted = (examples[:, part] * roots[..., part] for part in slices(rows, len(series)))
+        counts = [np.bincount(rows, at_depth, len(series)) for at_depth in weights]
+        return np.array([own @ own.mT for own in weighted]), np.stack(counts, axis=1)
 
     def _stage(self, name: str, terms: Array, target: Array) -> Array:
         """What `terms` (terms, series, steps) explain of `target`. The first call fits them."""

@@ -152,7 +152,7 @@ def test_a_clock_change_smaller_than_the_step_is_no_trouble(make):
     assert error(make.holed(truth, (100, 8)), truth) < 1e-6
 
 
-@pytest.mark.parametrize("days", [3, 7])
+@pytest.mark.parametrize("days", [7, 40])
 def test_days_that_repeat_exactly_are_restored_exactly(make, days):
     truth = make.pv(days, clouds=0)
     assert error(make.holed(truth, (30, 20)), truth) < 1e-9
