@@ -17,10 +17,17 @@ import torch
 from safetensors.numpy import save_file
 from torch import Tensor
 
-from finestep.resamplers.gaps import GappySeries, Runs, gappy_series
-from finestep.resamplers.gaps.regression.guides import choose_guides
-from finestep.resamplers.gaps.regression.prior import PRIOR_FILE, Prior
-from finestep.resamplers.gaps.regression.stages import DEPTHS, SMOOTHING_TERMS, StagedRegression
+from finestep.resamplers.gaps import (
+    DEPTHS,
+    PRIOR_FILE,
+    SMOOTHING_TERMS,
+    GappySeries,
+    Prior,
+    Runs,
+    StagedRegression,
+    choose_guides,
+    gappy_series,
+)
 from finestep.resamplers.learning import Objective, seeded, train
 from finestep.resamplers.timeseries import Table
 

@@ -10,6 +10,7 @@ from ..core.task import Array
 from ..core.totals import keep_totals
 from .contract import close
 from .filler import Filler, GappySeries
+from .regression.pattern import spread, typical
 from .runs import Runs
 
 FULL = 0.9  # of what a gap could hold at the highest known use
@@ -42,8 +43,6 @@ def _use_in_gaps(
     The method's guess gives the shape. What it lacks goes where the series is least predictable,
     so that a sunny spell raises the noons, and leaves the nights and a base load alone.
     """
-    from .regression.pattern import spread, typical  # it loads scipy
-
     guess = close(model, use, Runs.of(np.isnan(use.values)))
     usual = spread(use.values - typical(use.values, use.days), use) * gaps.mask()
     shares = usual / usual.max(axis=1, keepdims=True) * np.isnan(use.night) + 1e-12

@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.ndimage import maximum_filter
 
 from ...core.task import Array
 from ..filler import HOUR_S, Filler, GappySeries
@@ -71,6 +70,8 @@ def _donor_shifts(series: GappySeries, gaps: Runs, guess: Array, usual: Array) -
 
 def _envelope(series: GappySeries, guess: Array) -> tuple[Array, Array]:
     """The range around this time of day and year: no sun above a clear sky, no load below base."""
+    from scipy.ndimage import maximum_filter  # slow to load
+
     days, reach = series.days, (1, 61, 2 * series.steps(HOUR_S / 4) + 1)
     if days.count < 14:  # too few days to show the range
         return np.full(guess.shape, -np.inf), np.full(guess.shape, np.inf)

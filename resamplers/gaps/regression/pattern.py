@@ -4,7 +4,6 @@ from functools import cache
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.ndimage import uniform_filter1d
 
 from ...core.task import Array
 from ..days import DayGrid
@@ -13,7 +12,7 @@ from ..runs import interpolate
 from ..statistics import known_mean, ratio
 
 PROFILE_DAYS = 10.0
-BLOCK_DAYS = 32  # that one matrix product sums; scipy.signal would take longer to load
+BLOCK_DAYS = 32  # so many are summed by one matrix product; scipy.signal is slow to load
 
 
 def other_days(grids: Array, memory_days: float) -> Array:
@@ -61,6 +60,8 @@ def typical(values: Array, days: DayGrid, memory_days: float = PROFILE_DAYS) -> 
 
 def blur(values: Array, series: GappySeries, hours: float) -> Array:
     """The centred mean over about `hours`, and over three steps at the least."""
+    from scipy.ndimage import uniform_filter1d  # slow to load
+
     return uniform_filter1d(values, 2 * series.steps(hours * HOUR_S / 2) + 1, mode="nearest")
 
 

@@ -71,25 +71,27 @@ class StagedRegression:
         if len(self.guides):
             scored &= ~np.isnan(self.guides).all(0)
         scored &= np.arange(size) % (size // PRACTICE_STEPS + 1) == 0
-        rounds = (self._examples(hidden, scored & hidden) for hidden in practice_gaps(series))
-        sums, counts = next(rounds)
-        for more_sums, more_counts in rounds:
-            sums, counts = sums + more_sums, counts + more_counts
-        return sums, counts
+        sums, counts = None, np.zeros((len(series), DEPTHS))
+        for hidden in practice_gaps(series):
+            examples, weights, rows = self._examples(hidden, scored & hidden)
+            if sums is None:
+                sums = np.zeros((len(series), DEPTHS, len(examples), len(examples)))
+            roots = np.sqrt(weights)[:, None]
+            for own_sums, part in zip(sums, slices(rows, len(series)), strict=True):
+                weighted = examples[:, part] * roots[..., part]
+                own_sums += weighted @ weighted.mT
+            counts += np.transpose([np.bincount(rows, each, len(series)) for each in weights])
+        return np.asarray(sums), counts
 
-    def _examples(self, hidden: Array, scored: Array) -> tuple[Array, Array]:
-        """What `practise` returns, for one mask of `hidden` values."""
+    def _examples(self, hidden: Array, scored: Array) -> tuple[Array, Array, Array]:
+        """For the `scored` steps: the terms and the error, the depths' shares, and the series."""
         series = self.series
         values = np.where(hidden, np.nan, series.values)
         gaps = Runs.of(np.isnan(values))
         guess, terms = self.terms(values, gaps)
         use = np.flatnonzero(scored.take(gaps.at))
         examples = np.vstack([terms, series.values.take(gaps.at) - guess]).take(use, axis=1)
-        weights, rows = self.depth_shares(gaps).take(use, axis=1), gaps.series[use]
-        roots = np.sqrt(weights)[:, None]
-        weighted = (examples[:, part] * roots[..., part] for part in slices(rows, len(series)))
-        counts = [np.bincount(rows, at_depth, len(series)) for at_depth in weights]
-        return np.array([own @ own.mT for own in weighted]), np.stack(counts, axis=1)
+        return examples, self.depth_shares(gaps).take(use, axis=1), gaps.series[use]
 
     def _stage(self, name: str, terms: Array, target: Array) -> Array:
         """What `terms` (terms, series, steps) explain of `target`. The first call fits them."""
