@@ -55,7 +55,7 @@ TABLES = {
         "gaps_sweeps.csv",
         "variant == variant",
         {
-            "options of `fit`": "{variant}",
+            "options": "{variant}",
             "RMSE over interpolation's": "{over_interpolate:.2f} ± {spread:.2f}",
             "late variation of the critic's loss": "{critic_loss_sd:.2f}",
             "late variation of the generator's loss": "{generator_loss_sd:.2f}",
