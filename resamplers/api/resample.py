@@ -200,16 +200,15 @@ def _regular(
     if meters:
         values, index = table.values.copy(), to_index(table.stamps, table.zone)
         filler = {"realistic": "realistic", "auto": "auto"}.get(str(options["method"]), "linear")
-        for row in meters:
-            readings = pd.Series(values[row], index, name=table.names[row])
-            values[row] = fill_gaps(
-                readings,
-                method=filler,
-                kind="cumulative",
-                max_gap=max_gap,
-                step=str(step),
-                seed=options["seed"],
-            )
+        readings = pd.DataFrame(values[meters].T, index, [table.names[row] for row in meters])
+        values[meters] = fill_gaps(
+            readings,
+            method=filler,
+            kind="cumulative",
+            max_gap=max_gap,
+            step=str(step),
+            seed=options["seed"],
+        ).T
         data = assemble(data, [Piece(list(range(len(values))), table.stamps, values)], step)
     if to.ns > step.ns:
         return downsample(data, str(to), **shared)
