@@ -101,7 +101,8 @@ def _upsampled(
     coarse = pd.Series(
         intervals.cut(edges).means(), to_index(edges[:-1], zone), name=intervals.name
     )
-    aligned = np.isin(edges[(edges >= grid[0]) & (edges <= grid[-1])], grid).all()
+    within = edges[(edges >= grid[0]) & (edges <= grid[-1])]
+    aligned = np.array_equal(grid[np.searchsorted(grid, within)], within)
     observed = None
     if aligned and not np.isnan(fine).all() and (not step.fixed or step.ns % to.ns == 0):
         observed = pd.Series(fine, to_index(grid[:-1], zone))
@@ -139,7 +140,9 @@ def _adopt(
 ) -> None:
     """Give the pieces of the `members` the guess's shape and their own total, in `levels`."""
     used = pieces.of_intervals(members)
-    edges = np.union1d(pieces.edges, guess.edges[[0, -1]])
+    # Both rise already, and `np.union1d` would take a third of the whole call.
+    edges = np.sort(np.append(pieces.edges, guess.edges[[0, -1]]), kind="stable")
+    edges = edges[np.diff(edges, prepend=edges[0] - 1) > 0]
     first = np.searchsorted(edges, pieces.edges[:-1][used])
     held = pieces.levels[used]
     values = guess.cut(edges).means()[first]

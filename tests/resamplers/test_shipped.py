@@ -258,3 +258,12 @@ def test_draws_share_their_best_guess_and_equal_single_calls(series, options):
     for number, ours in enumerate(draws(equal_columns, "15min", 2, **options)):
         alone = upsample(equal_columns, "15min", method="realistic", seed=number << 32, **options)
         pd.testing.assert_frame_equal(ours, alone, check_exact=True)
+
+
+def test_the_limits_of_many_series_are_those_of_each_alone(series):
+    hours = downsample(series(SIGNALS["sun"], freq="15min"), "1h")
+    many = pd.DataFrame({number: hours.shift(number).fillna(0) + number for number in range(60)})
+    together = upsample(many[:200], "15min", lookahead=0)
+    for number in (0, 59):
+        alone = upsample(many[number][:200], "15min", lookahead=0)
+        assert_allclose(together[number], alone, atol=1e-5)

@@ -17,6 +17,7 @@ _TINY_GAP = 3e-4  # of the span; smaller gaps all count as ties
 _RANKS = np.array([0, 1, 2, 4, 9])  # of a block among the highest
 _SHARES = np.array([0.1, 0.25, 0.5, 0.9])  # the same, as a share of all blocks
 _MARGIN = 4  # earlier values that a block's fourth differences read
+_VALUES_AT_ONCE = 32_768
 CHARACTER = 12  # the first so many features also go to the other networks
 
 
@@ -98,7 +99,18 @@ def _by_block(task: Task, start: int, stop: int) -> tuple[Array, Array]:
     """Five kinds of top (5, 2, series, blocks), and sums (8, series, blocks), of these blocks."""
     size = block_size(task.step_s)
     first, last = start * size - task.first, stop * size - task.first
-    values = cut(task.values, first - size - _MARGIN, last)
+    # A world asks for thousands of series at once, whose terms would take gigabytes.
+    height = max(_VALUES_AT_ONCE // (last - first), 1)
+    parts = [
+        _tops_and_sums(cut(task.values[top : top + height], first - size - _MARGIN, last), size)
+        for top in range(0, len(task.values), height)
+    ]
+    tops, sums = zip(*parts, strict=True)
+    return np.concatenate(tops, axis=2), np.concatenate(sums, axis=1)
+
+
+def _tops_and_sums(values: Array, size: int) -> tuple[Array, Array]:
+    """Of each block of `size` values, but the first and a margin before it, which are only read."""
     steps = np.diff(values)
     step, yesterday = steps[:, size + _MARGIN - 1 :], steps[:, _MARGIN - 1 : -size]
     fourth = np.diff(steps[:, size:], 3)
@@ -119,5 +131,5 @@ def _by_block(task: Task, start: int, stop: int) -> tuple[Array, Array]:
         ]
     )
     terms[np.isnan(terms)] = 0
-    starts = np.arange(0, last - first, size)
+    starts = np.arange(0, now.shape[-1], size)
     return np.fmax.reduceat(tops, starts, axis=-1), np.add.reduceat(terms, starts, axis=-1)
