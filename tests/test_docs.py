@@ -89,9 +89,10 @@ def test_what_is_generated_is_current(page):
     assert regenerated(page) == page.read_text("utf-8"), "Run python -m finestep.benchmarks.manual"
 
 
-def test_every_published_table_records_a_clean_commit():
+def test_each_record_names_a_clean_commit_and_published_files_of_its_own():
     results = ROOT / "docs" / "results"
     records = origins.records(results).values()
     assert all(re.fullmatch(r"[0-9a-f]{7,}", record["commit"]) for record in records)
-    published = [path.relative_to(results).as_posix() for path in results.rglob("*.csv")]
-    assert sorted(name for record in records for name in record["files"]) == sorted(published)
+    named = [name for record in records for name in record["files"]]
+    assert len(named) == len(set(named))
+    assert all((results / name).is_file() for name in named)

@@ -24,13 +24,19 @@ def records(results: Path) -> dict[str, dict[str, Any]]:
     return found
 
 
+def unrecorded(results: Path) -> list[str]:
+    """The published CSV files that no record names."""
+    named = {name for record in records(results).values() for name in record["files"]}
+    published = {path.relative_to(results).as_posix() for path in results.rglob("*.csv")}
+    return sorted(published - named)
+
+
 def table(results: Path) -> str:
     rows = pd.DataFrame(
-        {
-            "commit": record["commit"],
-            "run on": record.get("gpu") or "CPU",
-            "tables": f"`{name}`",
-        }
+        {"commit": record["commit"], "run on": record.get("gpu") or "CPU", "tables": f"`{name}`"}
         for name, record in records(results).items()
     )
-    return as_markdown(rows.groupby(["commit", "run on"], sort=False).agg(", ".join).reset_index())
+    text = as_markdown(rows.groupby(["commit", "run on"], sort=False).agg(", ".join).reset_index())
+    if files := unrecorded(results):
+        text += f"\n\nThese files have no such record: {', '.join(f'`{name}`' for name in files)}."
+    return text
