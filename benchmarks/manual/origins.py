@@ -33,7 +33,7 @@ def unrecorded(results: Path) -> list[str]:
 
 def table(results: Path) -> str:
     rows = pd.DataFrame(
-        {"commit": record["commit"], "run on": record.get("gpu") or "CPU", "tables": f"`{name}`"}
+        {"commit": record["commit"], "run on": record.get("gpu") or "CPU", "tables": name}
         for name, record in records(results).items()
     )
     text = as_markdown(rows.groupby(["commit", "run on"], sort=False).agg(", ".join).reset_index())
