@@ -143,13 +143,13 @@ def main(
 
 def _write(name: str, setting: Setting) -> list[str]:
     """Returns what has failed."""
-    started_at, started_s = origin.commit(), time.perf_counter()
+    commit, started_s = origin.commit(), time.perf_counter()
     with naming_extras(f"The table {name}"):
         results = resolve_name(f"finestep.benchmarks.{TABLES[name]}")(setting)
     for stem, result in results.items():
         write_table(result, setting.out / f"{stem}.csv")
     record = {
-        "commit": started_at,
+        "commit": commit,
         "size": setting.size,
         "files": [f"{stem}.csv" for stem in results],
         "minutes": round((time.perf_counter() - started_s) / 60, 1),

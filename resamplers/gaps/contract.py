@@ -4,12 +4,12 @@ import numpy as np
 
 from ..core.errors import InputError
 from ..core.projection import swings
+from ..core.statistics import known_quantile
 from ..core.task import Array
 from ..timeseries.clock import DAY_NS, Step
 from .filler import DAY_S, Filler, GappySeries
 from .nights import NEAR_DAYS, SEASON_DAYS, twilight_limits
 from .runs import Runs
-from .statistics import known_quantile
 
 LONGEST_NS = 56 * DAY_NS  # beyond this the season has changed
 BRIEF_STEPS, BRIEF_NS = 6, DAY_NS // 24  # so short a gap needs little more than its ends

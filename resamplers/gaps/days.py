@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
+from ..core.statistics import known_mean
 from ..core.task import Array
 from ..timeseries.clock import DAY_NS, nanoseconds, to_index
 from ..timeseries.frames import Table
-from .statistics import known_mean
 
 
 @dataclass(frozen=True)

@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
+from ..core.statistics import known_quantile, ratio
 from ..core.task import Array
 from .days import DayGrid
 from .runs import Runs
-from .statistics import known_quantile, ratio
 
 NEAR_DAYS = 7  # on each side; days without any value are skipped
 SHORTEST_NIGHT_H = 3

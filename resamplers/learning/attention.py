@@ -14,8 +14,6 @@ def _taps(values: Tensor, kernel: int) -> Tensor:
         return values
     length, half = values.shape[1], kernel // 2
     padded = functional.pad(values, (0, 0, half, half))
-    if values.is_cuda:  # the same values, whose gradient takes a GPU far fewer kernels
-        return padded.unfold(1, kernel, 1).mT.flatten(2)
     return torch.cat([padded[:, i : i + length] for i in range(kernel)], -1)
 
 

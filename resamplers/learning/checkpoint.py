@@ -52,16 +52,11 @@ class Checkpoint:
         }
 
     def save(self, progress: dict[str, Any], groups: dict[str, Tensors]) -> None:
-        named = {
-            f"{group}/{name}": tensor
+        arrays = {
+            f"{group}/{name}": tensor.cpu().numpy()
             for group, tensors in groups.items()
             for name, tensor in tensors.items()
         }
-        # A GPU is waited for once, and not for each of the many small tensors.
-        copies = {name: tensor.to("cpu", non_blocking=True) for name, tensor in named.items()}
-        if any(tensor.is_cuda for tensor in named.values()):
-            torch.cuda.synchronize()
-        arrays = {name: tensor.numpy() for name, tensor in copies.items()}
         settings = progress | {"origin": self._origin}
         SavedModel("training", "checkpoint", settings, arrays).write(self.path)
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from ...core.statistics import ratio
 from ...core.task import Array
 from ..filler import DAY_S, HOUR_S, GappySeries
 from ..runs import Runs, fading
-from ..statistics import ratio
 from .pattern import blur, other_days, weighed
 
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from ...core.statistics import ratio
 from ...core.task import Array
 from ..filler import GappySeries
 from ..runs import interpolate
-from ..statistics import ratio
 from .pattern import blur, other_days, shares, spread, typical
 
 MOST_GUIDES = 3

@@ -5,11 +5,11 @@ from functools import cache
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ...core.statistics import known_mean, ratio
 from ...core.task import Array
 from ..days import DayGrid
 from ..filler import HOUR_S, GappySeries
 from ..runs import interpolate
-from ..statistics import known_mean, ratio
 
 PROFILE_DAYS = 10.0
 BLOCK_DAYS = 32  # so many are summed by one matrix product; scipy.signal is slow to load

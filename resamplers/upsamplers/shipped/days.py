@@ -10,6 +10,7 @@ from functools import cached_property, reduce
 
 import numpy as np
 
+from ...core.statistics import known_mean
 from ...core.task import Array, Task, cut
 
 LONGEST_TRAINED_S = 21_600  # the coarsest step that the networks have seen
@@ -89,37 +90,36 @@ class Usual:
 
     @cached_property
     def mean(self) -> Array:
-        return known_mean(self._at(*range(1, DAYS + 1)))
+        return _mean_of(self._at())
 
     @cached_property
     def nearest(self) -> Array:
         """The mean of the days a day away."""
-        return known_mean(self._at(1))
+        return _mean_of(self._at(1))
 
     @cached_property
     def weekly(self) -> Array:
         """The mean of the days a week away."""
-        return known_mean(self._at(DAYS))
+        return _mean_of(self._at(DAYS))
 
     @cached_property
     def highest(self) -> Array:
-        return reduce(np.fmax, self._at(*range(1, DAYS + 1)))
+        return reduce(np.fmax, self._at())
 
     @cached_property
     def lowest(self) -> Array:
-        return reduce(np.fmin, self._at(*range(1, DAYS + 1)))
+        return reduce(np.fmin, self._at())
 
-    def _at(self, *distances: int) -> list[Array]:
-        return [day for distance, day in self._days if distance in distances] or [self._unknown]
+    def _at(self, distance: int | None = None) -> list[Array]:
+        """The days that are so many days away, or else all of them."""
+        return [day for away, day in self._days if distance in (None, away)] or [self._unknown]
 
 
-def known_mean(arrays: list[Array]) -> Array:
+def _mean_of(arrays: list[Array]) -> Array:
     """The mean of the arrays, each where it is not NaN."""
     mean = sum(arrays[1:], arrays[0]) / len(arrays)
     if len(arrays) > 1 and (holes := np.isnan(mean)).any():
-        parts = np.array([array[holes] for array in arrays])
-        known = ~np.isnan(parts)
-        mean[holes] = np.where(known, parts, 0).sum(0) / known.sum(0)
+        mean[holes] = known_mean(np.array([array[holes] for array in arrays]), axis=0)
     return mean
 
 

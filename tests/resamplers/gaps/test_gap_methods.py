@@ -9,10 +9,10 @@ import pytest
 
 from finestep.resamplers import InputError, fill_gaps
 from finestep.resamplers.core.scores import ramp_distance, rmse
+from finestep.resamplers.core.statistics import known_quantile
 from finestep.resamplers.gaps.regression.pattern import other_days
 from finestep.resamplers.gaps.regression.prior import Prior
 from finestep.resamplers.gaps.runs import fading
-from finestep.resamplers.gaps.statistics import known_quantile
 
 
 def error(data, truth, **options):

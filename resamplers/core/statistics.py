@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..core.task import Array
+from .task import Array
 
 
 def ratio(above: Array, below: Array, empty: float = np.nan) -> Array:
